@@ -1,0 +1,182 @@
+version: "2"
+
+run:
+  timeout: 10m
+  allow-parallel-runners: true
+
+formatters:
+  enable: [gofumpt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocognit
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+    - wastedassign
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    gocognit:
+      min-complexity: 35
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # The layers of docs/architecture.md. Each rule lists all that its packages may import from
+    # this module; tests may reach further, to make their input.
+    depguard:
+      rules:
+        base:
+          list-mode: lax
+          files: ["**/internal/kernel/*.go", "**/internal/parallel/*.go", "!$test"]
+          deny: &module
+            - pkg: github.com/claimml/claimml/
+              desc: a package imports only from the layers below its own
+        metrics-and-tables:
+          list-mode: lax
+          files: ["**/metrics/*.go", "**/source/table/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/source/table/
+        learn:
+          list-mode: lax
+          files: ["**/learn/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/metrics
+        tree:
+          list-mode: lax
+          files: ["**/learn/tree/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/learn$
+        learners:
+          list-mode: lax
+          files: ["**/learn/forest/*.go", "**/learn/boost/*.go", "**/learn/linear/*.go", "**/learn/svm/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/learn$
+            - github.com/claimml/claimml/learn/tree
+        methods:
+          list-mode: lax
+          files: ["**/learn/methods/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/learn
+        codes:
+          list-mode: lax
+          files: ["**/codes/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/source/table
+        claims:
+          list-mode: lax
+          files: ["**/claims/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/source/table
+            - github.com/claimml/claimml/codes
+        cohort-and-source:
+          list-mode: lax
+          files: ["**/cohort/*.go", "**/source/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/source/table
+            - github.com/claimml/claimml/claims
+            - github.com/claimml/claimml/codes
+        features-and-simulate:
+          list-mode: lax
+          files: ["**/features/*.go", "**/simulate/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/claims
+            - github.com/claimml/claimml/codes
+            - github.com/claimml/claimml/cohort
+            - github.com/claimml/claimml/learn
+            - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/source
+        model-and-report:
+          list-mode: lax
+          files: ["**/model/*.go", "**/report/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/claims
+            - github.com/claimml/claimml/codes
+            - github.com/claimml/claimml/cohort
+            - github.com/claimml/claimml/learn
+            - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/source
+            - github.com/claimml/claimml/features
+            - github.com/claimml/claimml/simulate
+        study:
+          list-mode: lax
+          files: ["**/study/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/claims
+            - github.com/claimml/claimml/codes
+            - github.com/claimml/claimml/cohort
+            - github.com/claimml/claimml/learn
+            - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/source
+            - github.com/claimml/claimml/features
+            - github.com/claimml/claimml/model
+            - github.com/claimml/claimml/report
+            - github.com/claimml/claimml/simulate
+        studies:
+          list-mode: lax
+          files: ["**/study/*/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/claims
+            - github.com/claimml/claimml/codes
+            - github.com/claimml/claimml/cohort
+            - github.com/claimml/claimml/learn
+            - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/source
+            - github.com/claimml/claimml/features
+            - github.com/claimml/claimml/model
+            - github.com/claimml/claimml/report
+            - github.com/claimml/claimml/simulate
+            - github.com/claimml/claimml/study$

@@ -1,0 +1,99 @@
+package learn
+
+import "slices"
+
+// A Matrix holds sparse rows. Its first columns are flags, which are 0 or 1; the rest are numbers
+// or counts. A cell that a row does not list is 0, and a missing number is NaN.
+type Matrix struct {
+	flagColumns, numberColumns int
+
+	flagStart   []int // row i has flags[flagStart[i]:flagStart[i+1]]
+	flags       []uint32
+	numberStart []int
+	columns     []uint32
+	values      []float32
+}
+
+// A Row lists the cells of a matrix row that are not 0, in ascending order of column.
+type Row struct {
+	// Flags are the flag columns that are set.
+	Flags []uint32
+	// Columns are the number columns that have Values. They count from the matrix's first column.
+	Columns []uint32
+	Values  []float32
+}
+
+// NewMatrix returns a matrix with no row, whose columns are the given numbers of flags and numbers.
+func NewMatrix(flags, numbers int) *Matrix {
+	return &Matrix{flagColumns: flags, numberColumns: numbers, flagStart: []int{0}, numberStart: []int{0}}
+}
+
+// Len returns the number of rows.
+func (m *Matrix) Len() int { return len(m.flagStart) - 1 }
+
+// Columns returns the number of columns, flags and numbers together.
+func (m *Matrix) Columns() int { return m.flagColumns + m.numberColumns }
+
+// FlagColumns returns the number of flag columns, which is also the index of the first number column.
+func (m *Matrix) FlagColumns() int { return m.flagColumns }
+
+// Cells returns how many flags and how many numbers the rows list.
+func (m *Matrix) Cells() (flags, numbers int) { return len(m.flags), len(m.values) }
+
+// Flags returns the set flags of row i, which the caller must not change.
+func (m *Matrix) Flags(i int) []uint32 { return m.flags[m.flagStart[i]:m.flagStart[i+1]] }
+
+// Numbers returns the listed numbers of row i and their columns, which the caller must not change.
+func (m *Matrix) Numbers(i int) (columns []uint32, values []float32) {
+	lo, hi := m.numberStart[i], m.numberStart[i+1]
+	return m.columns[lo:hi], m.values[lo:hi]
+}
+
+// Row returns row i, which the caller must not change.
+func (m *Matrix) Row(i int) Row {
+	columns, values := m.Numbers(i)
+	return Row{m.Flags(i), columns, values}
+}
+
+// Grow makes room for that many more rows, flags and numbers.
+func (m *Matrix) Grow(rows, flags, numbers int) {
+	m.flagStart, m.numberStart = slices.Grow(m.flagStart, rows), slices.Grow(m.numberStart, rows)
+	m.flags = slices.Grow(m.flags, flags)
+	m.columns, m.values = slices.Grow(m.columns, numbers), slices.Grow(m.values, numbers)
+}
+
+// Append copies a row to the end of the matrix.
+func (m *Matrix) Append(row Row) {
+	m.flags = append(m.flags, row.Flags...)
+	m.flagStart = append(m.flagStart, len(m.flags))
+	m.columns = append(m.columns, row.Columns...)
+	m.values = append(m.values, row.Values...)
+	m.numberStart = append(m.numberStart, len(m.values))
+}
+
+// Pick returns a matrix of the given rows, in their order.
+func (m *Matrix) Pick(rows []int32) *Matrix {
+	var flags, numbers int
+	for _, i := range rows {
+		flags += m.flagStart[i+1] - m.flagStart[i]
+		numbers += m.numberStart[i+1] - m.numberStart[i]
+	}
+	picked := NewMatrix(m.flagColumns, m.numberColumns)
+	picked.Grow(len(rows), flags, numbers)
+	for _, i := range rows {
+		picked.Append(m.Row(int(i)))
+	}
+	return picked
+}
+
+// Counts returns, for each column, the number of rows that list it.
+func (m *Matrix) Counts() []int {
+	counts := make([]int, m.Columns())
+	for _, column := range m.flags {
+		counts[column]++
+	}
+	for _, column := range m.columns {
+		counts[column]++
+	}
+	return counts
+}
