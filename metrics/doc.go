@@ -1,0 +1,2 @@
+// Package metrics measures how well scores predict a binary outcome, and how sure each figure is.
+package metrics
