@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+// An app holds what every command shares: its streams and the global flags.
+// Results go to stdout, progress and notes to stderr.
+type app struct {
+	args           []string
+	stdout, stderr io.Writer
+
+	seed    uint64
+	threads int
+	json    bool
+	quiet   bool
+
+	started bool
+	bars    bars
+}
+
+// notef prints a line on stderr, unless --quiet is set.
+func (a *app) notef(format string, args ...any) {
+	if !a.quiet {
+		a.endProgress()
+		fmt.Fprintf(a.stderr, format+"\n", args...)
+	}
+}
+
+// printJSON prints a result on stdout.
+func (a *app) printJSON(result any) error {
+	a.endProgress()
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
