@@ -1,0 +1,81 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Input past these limits is refused.
+const (
+	// MaxLine is the most bytes in a row, with any line breaks that it quotes.
+	MaxLine = 4 << 20
+	// MaxField is the most bytes in a cell that is read.
+	MaxField = 1 << 20
+	// MaxColumns is the most columns in a table.
+	MaxColumns = 32767
+	// MaxMembers is the most files that one [Walk] lists.
+	MaxMembers = 1_000_000
+	// MaxNesting is the most archives that may lie one inside another.
+	MaxNesting = 3
+	// MaxExpansion is how many times its own size a file may expand to, beyond [FreeExpansion] bytes.
+	MaxExpansion = 500
+	// FreeExpansion is the size to which any file may expand.
+	FreeExpansion = 256 << 20
+	// MaxInMemory is the most bytes of a member that is held whole: a Parquet, xlsx or zip file that
+	// is itself compressed or archived, and the cells of a worksheet.
+	MaxInMemory = 1<<31 - 1
+)
+
+// ErrNotTable is wrapped by the error of [Open] for a member that is empty or of no known format.
+var ErrNotTable = errors.New("not a table")
+
+// An Error is a fault in an input file.
+type Error struct {
+	// Path is the member's.
+	Path string
+	// Line counts from 1, and is 0 for a fault of the whole file. In a binary file it is the row.
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.Path, e.Err)
+	}
+	return fmt.Sprintf("%s: line %d: %v", e.Path, e.Line, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// errorAt returns an error at a line of a file that [locate] will name.
+func errorAt(line int, format string, args ...any) error {
+	return &Error{Line: line, Err: fmt.Errorf(format, args...)}
+}
+
+// locate makes err an [Error] of the file at path, unless it names a file already.
+func locate(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	located, ok := errors.AsType[*Error](err)
+	if !ok {
+		return &Error{Path: path, Err: err}
+	}
+	if located.Path == "" {
+		return &Error{Path: path, Line: located.Line, Err: located.Err}
+	}
+	return located
+}
+
+// atLine gives err a line, in place of any that it has.
+func atLine(line int, err error) error {
+	if located, ok := errors.AsType[*Error](err); ok {
+		err = located.Err
+	}
+	return &Error{Line: line, Err: err}
+}
+
+// damaged describes a file that its format's reader cannot follow.
+func damaged(cause error) error {
+	return fmt.Errorf("the file is cut off or damaged (%w). Copy or export it again", cause)
+}

@@ -1,0 +1,230 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/claimml/claimml/internal/parallel"
+)
+
+// A Scan says what to do with a table's rows.
+type Scan struct {
+	// Columns lists the columns to read, as indices into [Table.Columns]. One may be listed twice.
+	Columns []int
+	// Threads is the most blocks in work at once. The default is the number of cores.
+	Threads int
+	// Parse, if not nil, is called for each block, on several goroutines at once. The worker number
+	// is below the number of threads, and can index scratch space.
+	Parse func(worker int, b *Block) error
+	// Merge, if not nil, is called for each block after Parse, one at a time and in file order. Its
+	// worker has parsed no other block in between, so Parse can leave results in the scratch space.
+	Merge func(worker int, b *Block) error
+}
+
+// A Summary accounts for the rows of a scan.
+type Summary struct {
+	// Rows counts the rows that were handed on.
+	Rows int
+	// Titles are the rows above the header, Blank those with nothing in any cell, and Headers the
+	// repeats of the header that joining files leaves.
+	Titles, Blank, Headers Skipped
+	// Unterminated says that a text file's last line, though it has all its cells, has no line end.
+	// Many programs write so, but so looks a file that was cut inside its last cell.
+	Unterminated bool
+}
+
+// Skipped counts the rows that were passed over for one reason.
+type Skipped struct {
+	Count int
+	// Line is that of the first.
+	Line int
+}
+
+func (s *Skipped) add(other Skipped) {
+	if s.Count == 0 {
+		s.Line = other.Line
+	}
+	s.Count += other.Count
+}
+
+func (s *Summary) add(other Summary) {
+	s.Rows += other.Rows
+	s.Titles.add(other.Titles)
+	s.Blank.add(other.Blank)
+	s.Headers.add(other.Headers)
+	s.Unterminated = s.Unterminated || other.Unterminated
+}
+
+// A blockReader is one scan of a file.
+type blockReader interface {
+	// newDecoder returns a worker's buffers.
+	newDecoder() blockDecoder
+	io.Closer
+}
+
+// A blockDecoder makes blocks in two steps, of which only the first has to wait for other workers.
+type blockDecoder interface {
+	// fetch takes the next piece of the file, or returns io.EOF. One runs at a time.
+	fetch() error
+	// decode makes the piece a block, which may have no rows. It follows every fetch that succeeds.
+	decode(b *Block) error
+}
+
+// Scan reads the table in blocks, whose bounds do not depend on the number of threads. Nor does the
+// error, which is that of the first block to fail. An error of Parse or Merge is returned as it is.
+func (t *Table) Scan(ctx context.Context, scan Scan) (Summary, error) {
+	for _, column := range scan.Columns {
+		if column < 0 || column >= len(t.Columns) {
+			return Summary{}, fmt.Errorf("%s: there is no column %d", t.Member.Path, column)
+		}
+	}
+	reader, err := t.start(scan.Columns)
+	if err != nil {
+		return Summary{}, locate(t.Member.Path, err)
+	}
+	defer reader.Close()
+	s := scanner{Scan: scan, ctx: ctx, path: t.Member.Path, reader: reader}
+	var group sync.WaitGroup
+	for worker := range parallel.Threads(scan.Threads) {
+		group.Go(func() { s.work(worker) })
+	}
+	group.Wait()
+	return s.summary, s.err
+}
+
+type scanner struct {
+	Scan
+	ctx    context.Context
+	path   string
+	reader blockReader
+
+	fetching sync.Mutex
+	fetched  int
+	ended    bool
+
+	merging turnstile
+	summary Summary
+	err     error
+}
+
+func (s *scanner) work(worker int) {
+	decoder := s.reader.newDecoder()
+	block := &Block{Columns: make([]Cells, len(s.Columns))}
+	for {
+		*block = Block{Columns: block.Columns}
+		err := s.fetch(decoder, block)
+		if errors.Is(err, errEnded) {
+			return
+		}
+		if err == nil {
+			err = locate(s.path, decoder.decode(block))
+		}
+		if err == nil && block.Rows > 0 && s.Parse != nil {
+			err = s.Parse(worker, block)
+		}
+		if !s.merge(worker, block, err) {
+			return
+		}
+	}
+}
+
+var errEnded = errors.New("the scan has ended")
+
+// fetch numbers the block, unless it returns errEnded.
+func (s *scanner) fetch(decoder blockDecoder, block *Block) error {
+	s.fetching.Lock()
+	defer s.fetching.Unlock()
+	if s.ended {
+		return errEnded
+	}
+	err := s.ctx.Err()
+	if err == nil {
+		if err = decoder.fetch(); err == io.EOF {
+			s.ended = true
+			return errEnded
+		}
+		err = locate(s.path, err)
+	}
+	s.ended = err != nil
+	block.number = s.fetched
+	s.fetched++
+	return err
+}
+
+// merge takes the block, or the error that it met, in its turn. It reports whether the scan goes on.
+func (s *scanner) merge(worker int, block *Block, err error) bool {
+	s.merging.enter(block.number)
+	defer s.merging.leave()
+	if s.err != nil {
+		return false
+	}
+	if err == nil && block.Rows > 0 && s.Merge != nil {
+		err = s.Merge(worker, block)
+	}
+	block.summary.Rows = block.Rows
+	s.summary.add(block.summary)
+	s.err = err
+	return err == nil
+}
+
+// A turnstile lets goroutines through one at a time, in the order of their tickets from 0.
+type turnstile struct {
+	mu    sync.Mutex
+	moved sync.Cond
+	turn  int
+}
+
+func (t *turnstile) enter(ticket int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.moved.L == nil {
+		t.moved.L = &t.mu
+	}
+	for t.turn != ticket {
+		t.moved.Wait()
+	}
+}
+
+func (t *turnstile) leave() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.turn++
+	t.moved.Broadcast()
+}
+
+// Rows calls do for each row in order, with all its cells; a list's values are joined by spaces.
+// The slice is reused. It suits small tables, since it makes a string of every cell.
+func (t *Table) Rows(ctx context.Context, do func(line int, cells []string) error) error {
+	columns := make([]int, len(t.Columns))
+	for i := range columns {
+		columns[i] = i
+	}
+	cells := make([]string, len(columns))
+	_, err := t.Scan(ctx, Scan{Columns: columns, Merge: func(_ int, b *Block) error {
+		for row := range b.Rows {
+			for i := range cells {
+				cells[i] = b.Columns[i].text(row)
+			}
+			if err := do(b.Line(row), cells); err != nil {
+				return err
+			}
+		}
+		return nil
+	}})
+	return err
+}
+
+func (c *Cells) text(row int) string {
+	if c.Lists == nil {
+		return string(c.At(row))
+	}
+	var values []string
+	for i := c.Lists[row]; i < c.Lists[row+1]; i++ {
+		values = append(values, string(c.At(int(i))))
+	}
+	return strings.Join(values, " ")
+}
