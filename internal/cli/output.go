@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// An outputFile is a file that a command writes, whole or not at all, for its owner only.
+type outputFile struct {
+	path string
+	// force allows an existing file to be replaced.
+	force bool
+	// inputs are the files that the command reads, which are never replaced.
+	inputs []string
+}
+
+// check returns an error if the file may not be written. Call it before any long work.
+func (o outputFile) check() error {
+	existing, err := os.Stat(o.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, input := range o.inputs {
+		if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
+			return usagef("--out %s is one of the inputs. Choose another name", o.path)
+		}
+	}
+	switch {
+	case !existing.Mode().IsRegular():
+		return usagef("--out %s is not a plain file. Give the name of a file to write", o.path)
+	case !o.force:
+		return fmt.Errorf("%s exists. Choose another name, or replace it with --force", o.path)
+	}
+	return nil
+}
+
+// write fills a temporary file and, unless that fails or ctx is done, moves it into place.
+func (o outputFile) write(ctx context.Context, fill func(io.Writer) error) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	folder := filepath.Dir(o.path)
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(folder, ".claimml-*") // owner-only
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", o.path, err)
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	buffered := bufio.NewWriterSize(file, 1<<16)
+	if err := fill(buffered); err != nil {
+		return err
+	}
+	if err := errors.Join(buffered.Flush(), file.Sync(), file.Close(), ctx.Err(), o.check()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), o.path)
+}
