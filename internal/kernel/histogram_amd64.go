@@ -1,0 +1,54 @@
+package kernel
+
+func gradients(g, h []int32, kept []Block, scores, weights []float32, sampling *Sampling) {
+	switch active {
+	case avx512:
+		gradientsAVX512(g, h, kept, scores, weights, sampling)
+	case avx2:
+		gradientsAVX2(g, h, kept, scores, weights, sampling)
+	default:
+		gradientsPortable(g, h, kept, scores, weights, sampling)
+	}
+}
+
+func accumulate(total *Sum, sums []Sum, rows, start, cells []uint32, g, h []int32) {
+	switch active {
+	case avx512, avx2:
+		accumulateAVX2(total, sums, rows, start, cells, g, h)
+	default:
+		accumulatePortable(total, sums, rows, start, cells, g, h)
+	}
+}
+
+func drainSums(to, from []Sum) {
+	switch active {
+	case avx512:
+		drainSumsAVX512(to, from)
+	case avx2:
+		drainSumsAVX2(to, from)
+	default:
+		drainSumsPortable(to, from)
+	}
+}
+
+func subtractSums(whole, part []Sum) {
+	switch active {
+	case avx512:
+		subtractSumsAVX512(whole, part)
+	case avx2:
+		subtractSumsAVX2(whole, part)
+	default:
+		subtractSumsPortable(whole, part)
+	}
+}
+
+func bestSide(sides []Sum, allowed, room []float32, parent *Parent) (int, float32) {
+	switch active {
+	case avx512:
+		return bestSideAVX512(sides, allowed, room, parent)
+	case avx2:
+		return bestSideAVX2(sides, allowed, room, parent)
+	default:
+		return bestSidePortable(sides, allowed, room, parent)
+	}
+}

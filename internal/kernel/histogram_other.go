@@ -1,0 +1,23 @@
+//go:build !amd64
+
+package kernel
+
+func gradients(g, h []int32, kept []Block, scores, weights []float32, sampling *Sampling) {
+	gradientsPortable(g, h, kept, scores, weights, sampling)
+}
+
+func accumulate(total *Sum, sums []Sum, rows, start, cells []uint32, g, h []int32) {
+	accumulatePortable(total, sums, rows, start, cells, g, h)
+}
+
+func drainSums(to, from []Sum) {
+	drainSumsPortable(to, from)
+}
+
+func subtractSums(whole, part []Sum) {
+	subtractSumsPortable(whole, part)
+}
+
+func bestSide(sides []Sum, allowed, room []float32, parent *Parent) (int, float32) {
+	return bestSidePortable(sides, allowed, room, parent)
+}
