@@ -120,7 +120,8 @@ type Importance struct {
 
 // An Explainer is a [Scorer] that splits its scores exactly among the columns.
 type Explainer interface {
-	// Explain returns an explanation for each row, which sums to its score before calibration.
+	// Explain returns an explanation for each row, which sums to its score. It returns
+	// [errors.ErrUnsupported] if the model is too large to explain exactly.
 	Explain(ctx context.Context, x *Matrix, env Env) ([]Explanation, error)
 }
 

@@ -86,6 +86,73 @@ func (m *Matrix) Pick(rows []int32) *Matrix {
 	return picked
 }
 
+// WithoutColumns returns a matrix of the same shape in which the marked columns are 0.
+func (m *Matrix) WithoutColumns(drop []bool) *Matrix {
+	kept := NewMatrix(m.flagColumns, m.numberColumns)
+	kept.Grow(m.Len(), len(m.flags), len(m.values))
+	for i := range m.Len() {
+		for _, column := range m.Flags(i) {
+			if !drop[column] {
+				kept.flags = append(kept.flags, column)
+			}
+		}
+		columns, values := m.Numbers(i)
+		for j, column := range columns {
+			if !drop[column] {
+				kept.columns, kept.values = append(kept.columns, column), append(kept.values, values[j])
+			}
+		}
+		kept.Append(Row{}) // ends the row
+	}
+	return kept
+}
+
+// At returns the cell of row i in the given column.
+func (m *Matrix) At(i int, column uint32) float32 {
+	if int(column) < m.flagColumns {
+		if _, set := slices.BinarySearch(m.Flags(i), column); set {
+			return 1
+		}
+		return 0
+	}
+	columns, values := m.Numbers(i)
+	if j, listed := slices.BinarySearch(columns, column); listed {
+		return values[j]
+	}
+	return 0
+}
+
+// appendChanged appends a copy of the row with another value in one column.
+func (m *Matrix) appendChanged(row Row, column uint32, value float32) {
+	if int(column) < m.flagColumns {
+		before, after := around(row.Flags, column)
+		m.flags = append(m.flags, row.Flags[:before]...)
+		if value != 0 {
+			m.flags = append(m.flags, column)
+		}
+		m.Append(Row{row.Flags[after:], row.Columns, row.Values})
+		return
+	}
+	before, after := around(row.Columns, column)
+	m.columns, m.values = append(m.columns, row.Columns[:before]...), append(m.values, row.Values[:before]...)
+	if value != 0 {
+		m.columns, m.values = append(m.columns, column), append(m.values, value)
+	}
+	m.Append(Row{row.Flags, row.Columns[after:], row.Values[after:]})
+}
+
+// around returns where the columns below the given one end, and where those above it start.
+func around(columns []uint32, column uint32) (before, after int) {
+	before, found := slices.BinarySearch(columns, column)
+	if found {
+		return before, before + 1
+	}
+	return before, before
+}
+
+// Shape returns the matrix's shape.
+func (m *Matrix) Shape() Shape { return Shape{m.flagColumns, m.Columns()} }
+
 // Counts returns, for each column, the number of rows that list it.
 func (m *Matrix) Counts() []int {
 	counts := make([]int, m.Columns())

@@ -59,6 +59,12 @@ func (e Env) Stream(n int) Env {
 	return e
 }
 
+// Step returns e with its progress reported as the i-th of n equal steps of the whole.
+func (e Env) Step(whole Env, i, n int) Env {
+	e.Progress = func(share float64) { whole.Report((float64(i) + share) / float64(n)) }
+	return e
+}
+
 // Rand returns the random stream of the environment's seed.
 func (e Env) Rand() *rand.Rand { return rand.New(rand.NewPCG(e.Seed, Mix(e.Seed))) }
 

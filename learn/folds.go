@@ -1,0 +1,122 @@
+package learn
+
+import (
+	"context"
+	"math"
+)
+
+const (
+	// foldCount is the number of parts that an inner split cuts the rows into.
+	foldCount = 5
+	// enoughHeldOut is how many held-out rows of the rarer class make further folds not worth their time.
+	enoughHeldOut = 400
+)
+
+// Folds is an inner split of training rows.
+type Folds struct {
+	// Of is the fold of each row.
+	Of []uint8
+	// Held lists the folds to hold out in turn: all of them for small data, and fewer as it grows.
+	// It leaves out any whose absence would leave one class.
+	Held []uint8
+}
+
+// NewFolds splits a task's rows at random into fifths, with the cases spread evenly and each group
+// kept whole. The same seed gives the same folds, so several methods can share them.
+func NewFolds(task Task, env Env) Folds {
+	folds := Folds{Of: make([]uint8, len(task.Y))}
+	members, units := task.Units()
+	hasCase := make([]uint8, units)
+	for row, y := range task.Y {
+		if y {
+			hasCase[members[row]] = 1
+		}
+	}
+	var dealt [2]int
+	foldOfUnit := make([]uint8, units)
+	for _, unit := range env.Stream(-1).Rand().Perm(units) {
+		foldOfUnit[unit] = uint8(dealt[hasCase[unit]] % foldCount)
+		dealt[hasCase[unit]]++
+	}
+	var cases, rows [foldCount]int
+	for row, y := range task.Y {
+		fold := foldOfUnit[members[row]]
+		folds.Of[row] = fold
+		if rows[fold]++; y {
+			cases[fold]++
+		}
+	}
+	allCases, heldCases, heldRows := task.Cases(), 0, 0
+	for fold := 0; fold < foldCount && min(heldCases, heldRows-heldCases) < enoughHeldOut; fold++ {
+		if left := allCases - cases[fold]; rows[fold] > 0 && left > 0 && left < len(task.Y)-rows[fold] {
+			folds.Held = append(folds.Held, uint8(fold))
+			heldCases, heldRows = heldCases+cases[fold], heldRows+rows[fold]
+		}
+	}
+	return folds
+}
+
+// Name returns what [Findings.HeldOutBy] calls the split.
+func (f Folds) Name() string {
+	if len(f.Held) > 1 {
+		return "cross-validation"
+	}
+	return "inner validation"
+}
+
+// Units numbers a task's groups from 0 in order of appearance, and returns each row's number and
+// how many there are. Without groups, each row is a unit.
+func (t Task) Units() (of []int32, units int) {
+	of = make([]int32, len(t.Y))
+	numbers := make(map[uint64]int32, len(t.Groups))
+	for row := range of {
+		if t.Groups != nil {
+			if number, seen := numbers[t.Groups[row]]; seen {
+				of[row] = number
+				continue
+			}
+			numbers[t.Groups[row]] = int32(units)
+		}
+		of[row] = int32(units)
+		units++
+	}
+	return of, units
+}
+
+// fitHeldOut fits a classifier and makes sure of held-out scores: if it gives none of its own, they
+// come from further fits on inner folds.
+func fitHeldOut(ctx context.Context, c Classifier, task Task, env Env) (*Fit, error) {
+	env.ScoreOnly = false
+	fit, err := c.Fit(ctx, task, env)
+	if err != nil || fit.HeldOut != nil {
+		return fit, err
+	}
+	folds := NewFolds(task, env)
+	fit.HeldOut, fit.HeldOutBy = Unscored(len(task.Y)), folds.Name()
+	for _, fold := range folds.Held {
+		var train, held []int32
+		for row, of := range folds.Of {
+			if of == fold {
+				held = append(held, int32(row))
+			} else {
+				train = append(train, int32(row))
+			}
+		}
+		inner := env.Stream(int(fold))
+		inner.ScoreOnly = true
+		standIn, err := c.Fit(ctx, task.Pick(train), inner)
+		if err != nil {
+			return nil, err
+		}
+		scores, err := standIn.Scorer.Score(ctx, task.X.Pick(held), inner)
+		if err != nil {
+			return nil, err
+		}
+		for i, row := range held {
+			fit.HeldOut[row] = scores[i]
+		}
+	}
+	return fit, nil
+}
+
+func scored(score float64) bool { return !math.IsNaN(score) }

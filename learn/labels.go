@@ -1,0 +1,102 @@
+package learn
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+)
+
+// EachLabel returns the learner that fits the classifier to each label in turn, on the rows where
+// that label is known. Its predictor is a [PerLabel].
+func EachLabel(c Classifier) Learner { return eachLabel{c} }
+
+type eachLabel struct{ Classifier }
+
+func (e eachLabel) Fit(ctx context.Context, data Data, env Env) (*Result, error) {
+	x, err := matrixOf(data.Rows)
+	if err != nil {
+		return nil, err
+	}
+	var scorers PerLabel
+	var findings []Findings
+	for l, labels := range data.Labels {
+		if len(labels) != x.Len() {
+			return nil, errors.New("a label column and the rows differ in length")
+		}
+		task, known := Task{x, make([]bool, len(labels)), data.Weights, data.Groups}, make([]int32, 0, len(labels))
+		for i, label := range labels {
+			task.Y[i] = label == Case
+			if label != Unknown {
+				known = append(known, int32(i))
+			}
+		}
+		if len(known) < len(labels) {
+			task = task.Pick(known)
+		}
+		fit, err := e.Classifier.Fit(ctx, task, env.Stream(l).Step(env, l, len(data.Labels)))
+		if err != nil {
+			return nil, err
+		}
+		if fit.HeldOut != nil && len(known) < len(labels) {
+			all := Unscored(len(labels))
+			for i, row := range known {
+				all[row] = fit.HeldOut[i]
+			}
+			fit.HeldOut = all
+		}
+		scorers, findings = append(scorers, fit.Scorer), append(findings, fit.Findings)
+	}
+	return &Result{scorers, findings}, nil
+}
+
+// Unscored returns held-out scores for n rows that have none yet.
+func Unscored(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
+
+func matrixOf(rows Rows) (*Matrix, error) {
+	x, ok := rows.(*Matrix)
+	if !ok {
+		return nil, errors.New("the method takes its rows as a matrix")
+	}
+	return x, nil
+}
+
+// PerLabel is the predictor that has a scorer for each label.
+type PerLabel []Scorer
+
+// Predict implements [Predictor].
+func (p PerLabel) Predict(ctx context.Context, rows Rows, env Env) ([][]float64, error) {
+	x, err := matrixOf(rows)
+	if err != nil {
+		return nil, err
+	}
+	return scoreEach(ctx, p, x, env)
+}
+
+// Part implements [Predictor].
+func (p PerLabel) Part() Part { return Part{Kind: perLabelKind, Version: 1, Parts: partsOf(p)} }
+
+func scoreEach(ctx context.Context, scorers []Scorer, x *Matrix, env Env) ([][]float64, error) {
+	scores := make([][]float64, len(scorers))
+	for i, scorer := range scorers {
+		var err error
+		if scores[i], err = scorer.Score(ctx, x, env); err != nil {
+			return nil, err
+		}
+	}
+	return scores, nil
+}
+
+// Stages returns the number of trees behind a label, and a function that gives the predictor of
+// that label alone from about the first n of them. The number is 0 if the model has no tree.
+func Stages(p Predictor, label int) (trees int, first func(n int) Predictor) {
+	scorers, ok := p.(PerLabel)
+	if !ok {
+		return 0, nil
+	}
+	stager, ok := scorers[label].(Stager)
+	if !ok {
+		return 0, nil
+	}
+	return stager.Trees(), func(n int) Predictor { return PerLabel{stager.First(n)} }
+}
