@@ -1,0 +1,98 @@
+package tree
+
+import (
+	"context"
+	"math/bits"
+
+	"github.com/claimml/claimml/internal/kernel"
+	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/learn"
+)
+
+const (
+	// runTrees is how many trees' leaves are added in float32 before they join a float64 sum.
+	runTrees = 32
+	// batchBytes bounds the outcomes of the blocks that go down each tree before the next is
+	// fetched, so that they stay in the second-level cache along with it.
+	batchBytes = 256 << 10
+)
+
+// Score implements [learn.Scorer].
+func (e *Ensemble) Score(ctx context.Context, x *learn.Matrix, env learn.Env) ([]float64, error) {
+	return e.ScoreWhere(ctx, x, nil, env)
+}
+
+// ScoreWhere is [Ensemble.Score] with each tree seeing only the rows in its set; nil sets hold all
+// rows. A row that no tree of a voting ensemble sees scores NaN.
+func (e *Ensemble) ScoreWhere(ctx context.Context, x *learn.Matrix, sets [][]kernel.Block, env learn.Env) ([]float64, error) {
+	index, err := e.index(x)
+	if err != nil {
+		return nil, err
+	}
+	// A row's score does not depend on its batch, so batches may shrink to keep every thread busy.
+	blocks := max(min(batchBytes/(64*len(e.tests)), 16, kernel.Blocks(x.Len())/(8*env.Workers())), 1)
+	scores, batches := make([]float64, x.Len()), make([]*batch, env.Workers())
+	return scores, parallel.Blocks(ctx, env.Threads, x.Len(), blocks*kernel.BlockRows, func(worker, lo, hi int) error {
+		if batches[worker] == nil {
+			batches[worker] = newBatch(index, e.shape, blocks)
+		}
+		batches[worker].score(e, x, lo, scores[lo:hi], sets)
+		return nil
+	})
+}
+
+// A batch is the scratch space for scoring some blocks of rows.
+type batch struct {
+	descent  *kernel.Descent
+	outcomes []*outcomes
+	sums     []kernel.Strip
+	votes    []int32
+}
+
+func newBatch(index *testIndex, shape learn.Shape, blocks int) *batch {
+	b := &batch{descent: new(kernel.Descent), sums: make([]kernel.Strip, blocks), votes: make([]int32, blocks*kernel.BlockRows)}
+	for range blocks {
+		b.outcomes = append(b.outcomes, index.newOutcomes(shape))
+	}
+	return b
+}
+
+// score fills scores, which are 0, for the rows from lo on.
+func (b *batch) score(e *Ensemble, x *learn.Matrix, lo int, scores []float64, sets [][]kernel.Block) {
+	blocks := b.outcomes[:kernel.Blocks(len(scores))]
+	for i, o := range blocks {
+		o.fill(x, lo+i*kernel.BlockRows, lo+min((i+1)*kernel.BlockRows, len(scores)))
+	}
+	clear(b.votes)
+	for t, tree := range e.trees {
+		for i, o := range blocks {
+			rows := &o.rows
+			if sets != nil {
+				rows = &sets[t][lo/kernel.BlockRows+i]
+				countRows(b.votes[i*kernel.BlockRows:], rows)
+			}
+			b.descent.Add(&b.sums[i], rows, tree.Nodes, o.passes)
+		}
+		if (t+1)%runTrees == 0 || t+1 == len(e.trees) {
+			for row := range scores {
+				scores[row] += float64(b.sums[uint(row)/kernel.BlockRows][uint(row)%kernel.BlockRows])
+			}
+			clear(b.sums)
+		}
+	}
+	for row, sum := range scores {
+		trees := len(e.trees)
+		if sets != nil {
+			trees = int(b.votes[row])
+		}
+		scores[row] = e.logOdds(sum, float64(trees))
+	}
+}
+
+func countRows(counts []int32, rows *kernel.Block) {
+	for w, word := range rows {
+		for ; word != 0; word &= word - 1 {
+			counts[64*w+bits.TrailingZeros64(word)]++
+		}
+	}
+}

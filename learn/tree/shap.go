@@ -1,0 +1,238 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/integrate/quad"
+
+	"github.com/claimml/claimml/internal/kernel"
+	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/learn"
+)
+
+// maxExplainWork bounds an exact explanation's steps for one row, nodes times quadrature points, and
+// with them its memory. Boosted models stay below it; a forest grown to purity on some thousands of
+// rows does not.
+const maxExplainWork = 16 << 20
+
+// Explain implements [learn.Explainer] with the path-dependent Shapley values of TreeSHAP (Lundberg
+// and others, 2020). A voting ensemble's values are exact for its probability, and are then scaled
+// to sum to its log-odds.
+//
+// Along the path to a leaf of value v, let z be the share of cover that column j's tests keep, and o
+// be 1 if the row follows them all and otherwise 0. The leaf gives column i
+//
+//	v·(oᵢ-zᵢ) ∫₀¹ Π_{j≠i} (zⱼ·(1-t) + oⱼ·t) dt.
+//
+// The integrand is a polynomial, so Gauss-Legendre quadrature is exact. Its values are multiplied on
+// the way down and summed on the way up, for a block of rows at once: time is linear in the nodes.
+func (e *Ensemble) Explain(ctx context.Context, x *learn.Matrix, env learn.Env) ([]learn.Explanation, error) {
+	index, err := e.index(x)
+	if err != nil {
+		return nil, err
+	}
+	plans, mean, err := e.plan()
+	if err != nil {
+		return nil, err
+	}
+	explanations, explainers := make([]learn.Explanation, x.Len()), make([]*explainer, env.Workers())
+	return explanations, parallel.Blocks(ctx, env.Threads, x.Len(), kernel.BlockRows, func(worker, lo, hi int) error {
+		if explainers[worker] == nil {
+			explainers[worker] = &explainer{outcomes: index.newOutcomes(e.shape), shares: make([]*kernel.Strip, e.shape.Columns)}
+		}
+		s := explainers[worker]
+		s.fill(x, lo, hi)
+		s.explain(plans)
+		totals := s.totals()
+		for i := range hi - lo {
+			explanations[lo+i] = e.explanation(x.Row(lo+i), mean, totals[i], func(column uint32) float32 {
+				if s.shares[column] == nil {
+					return 0
+				}
+				return s.shares[column][i]
+			})
+		}
+		return nil
+	})
+}
+
+// explanation puts a row's shares of the sum of leaves on the scale of log-odds.
+func (e *Ensemble) explanation(row learn.Row, mean, total float64, share func(column uint32) float32) learn.Explanation {
+	trees := float64(len(e.trees))
+	explanation, scale := learn.NewExplanation(row, e.logOdds(mean, trees)), 1.0
+	if e.voting {
+		// The slope of the chord; where the shares cancel, of a very short one.
+		run := math.Copysign(max(math.Abs(total), 1e-9), total)
+		scale = (e.logOdds(mean+run, trees) - explanation.Base) / run
+	}
+	explanation.Absent = scale * total
+	for j, column := range explanation.Columns {
+		explanation.Values[j] = scale * float64(share(column))
+		explanation.Absent -= explanation.Values[j]
+	}
+	return explanation
+}
+
+// A plan holds what explaining a tree needs that is the same for all rows.
+type plan struct {
+	Tree
+	points int
+	// earlier is, for each node, the depth of the last edge above its own that tests the same column, or 0.
+	earlier []int32
+	// down and up hold each node's factors at each point, for rows that had already left the
+	// column's tests, that leave them on the edge to this node, and that still follow them.
+	down, up [][3]float32
+}
+
+// plan returns each tree's plan, and the sum of leaves that is expected of a training row.
+func (e *Ensemble) plan() (plans []plan, mean float64, err error) {
+	work := 0
+	for _, tree := range e.trees {
+		p := plan{Tree: tree, points: (min(tree.depth(), len(e.tests)) + 2) / 2}
+		if work += len(tree.Nodes) * p.points; work > maxExplainWork {
+			return nil, 0, errors.ErrUnsupported
+		}
+		plans = append(plans, p)
+	}
+	rules := map[int][2][]float64{}
+	for i := range plans {
+		p := &plans[i]
+		if _, ok := rules[p.points]; !ok {
+			rules[p.points] = [2][]float64{make([]float64, p.points), make([]float64, p.points)}
+			quad.Legendre{}.FixedLocations(rules[p.points][0], rules[p.points][1], 0, 1)
+		}
+		mean += p.fill(e.tests, rules[p.points][0], rules[p.points][1])
+	}
+	return plans, mean, nil
+}
+
+func (t Tree) depth() int {
+	depths := make([]int, len(t.Nodes))
+	for i, node := range t.Nodes {
+		if node.Test != 0 {
+			depths[node.Next], depths[node.Next+1] = depths[i]+1, depths[i]+1
+		}
+	}
+	return slices.Max(depths)
+}
+
+// fill works out the factors at the given points and weights, and returns the tree's expected leaf.
+func (p *plan) fill(tests []Test, points, weights []float64) float64 {
+	p.earlier = make([]int32, len(p.Nodes))
+	p.down, p.up = make([][3]float32, len(p.Nodes)*p.points), make([][3]float32, len(p.Nodes)*p.points)
+	type edge struct {
+		column uint32
+		z      float64
+	}
+	var walk func(parent Node, path []edge) float64
+	walk = func(parent Node, path []edge) (mean float64) {
+		if parent.Test == 0 {
+			return float64(Value(parent))
+		}
+		column, earlier := tests[parent.Test].Column, len(path)-1
+		for earlier > 0 && path[earlier].column != column {
+			earlier--
+		}
+		was := path[earlier].z
+		for child := parent.Next; child <= parent.Next+1; child++ {
+			share := float64(p.Cover[child]) / (float64(p.Cover[parent.Next]) + float64(p.Cover[parent.Next+1]))
+			z, value := was*share, 1.0
+			if p.Nodes[child].Test == 0 {
+				value = float64(Value(p.Nodes[child]))
+			}
+			p.earlier[child] = int32(earlier)
+			for q, t := range points {
+				before, after := was*(1-t)+t, z*(1-t)+t
+				// An edge also takes back what the column's earlier edge claimed for the leaves below.
+				claimed := (1 - was) / before
+				p.down[int(child)*p.points+q] = [3]float32{float32(value * share), float32(value * z * (1 - t) / before), float32(value * after / before)}
+				p.up[int(child)*p.points+q] = [3]float32{0, float32(weights[q] * (-1/(1-t) - claimed)), float32(weights[q] * ((1-z)/after - claimed))}
+			}
+			mean += share * walk(p.Nodes[child], append(path, edge{column, z}))
+		}
+		return mean
+	}
+	return walk(p.Nodes[0], []edge{{z: 1}})
+}
+
+// An explainer is the scratch space for explaining a block of rows.
+type explainer struct {
+	*outcomes
+	// shares holds each row's contribution from each column that has been tested.
+	shares []*kernel.Strip
+	levels []*level
+}
+
+// A level holds the state of the walk at one depth.
+type level struct {
+	// following holds the rows that follow all tests so far of the column on the edge to this level.
+	following kernel.Block
+	// product is the integrand down to here, and sum its total over the leaves below, at each point.
+	product, sum []kernel.Strip
+}
+
+func (s *explainer) level(depth, points int) *level {
+	if depth == len(s.levels) {
+		s.levels = append(s.levels, new(level))
+	}
+	l := s.levels[depth]
+	if len(l.sum) < points {
+		l.product, l.sum = make([]kernel.Strip, points), make([]kernel.Strip, points)
+		for i := 0; depth == 0 && i < points*kernel.BlockRows; i++ {
+			l.product[i/kernel.BlockRows][i%kernel.BlockRows] = 1
+		}
+	}
+	return l
+}
+
+func (s *explainer) explain(plans []plan) {
+	for _, shares := range s.shares {
+		if shares != nil {
+			clear(shares[:])
+		}
+	}
+	for i := range plans {
+		if root := plans[i].Nodes[0]; root.Test != 0 {
+			s.level(0, plans[i].points).following = s.rows
+			s.walk(&plans[i], root, 0)
+		}
+	}
+}
+
+func (s *explainer) walk(p *plan, parent Node, depth int) {
+	here, below, column := s.levels[depth], s.level(depth+1, p.points), s.tests[parent.Test].Column
+	if s.shares[column] == nil {
+		s.shares[column] = new(kernel.Strip)
+	}
+	clear(here.sum[:p.points])
+	for side, flip := range [2]uint64{math.MaxUint64, 0} {
+		child := int(parent.Next) + side
+		before := &s.levels[p.earlier[child]].following
+		for w, passing := range &s.passes[parent.Test] {
+			below.following[w] = before[w] & (passing ^ flip)
+		}
+		down, up := p.down[child*p.points:][:p.points], p.up[child*p.points:][:p.points]
+		if node := p.Nodes[child]; node.Test == 0 {
+			kernel.ScaleStrips(below.sum, here.product, before, &below.following, down)
+		} else {
+			kernel.ScaleStrips(below.product, here.product, before, &below.following, down)
+			s.walk(p, node, depth+1)
+		}
+		kernel.FoldStrips(s.shares[column], here.sum, below.sum, before, &below.following, up)
+	}
+}
+
+// totals returns each row's contribution from all columns.
+func (s *explainer) totals() (totals [kernel.BlockRows]float64) {
+	for _, shares := range s.shares {
+		if shares != nil {
+			for row, share := range shares {
+				totals[row] += float64(share)
+			}
+		}
+	}
+	return totals
+}
