@@ -21,6 +21,8 @@ const (
 	SNOMED   System = "snomed"
 	CCS      System = "ccs"
 	CCSR     System = "ccsr"
+	// CCSProcedure holds the CCS procedure categories, whose numbers repeat those of [CCS].
+	CCSProcedure System = "ccspr"
 	// Person holds facts of follow-up, not of care: see [Enrolled], [DrugCovered] and [Death].
 	Person System = "person"
 )

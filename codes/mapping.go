@@ -1,0 +1,253 @@
+package codes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// completeFrom is how many codes make a user's table a list of all its system's: four fifths of them.
+var completeFrom = map[System]int{ICD9CM: 11_600, ICD9PCS: 3_100, ICD10CM: 57_000, ICD10PCS: 60_000}
+
+// read turns a grid into maps from its column of codes to each other column, and their descriptions.
+func (g grid) read() (reading, error) {
+	columns, err := g.columns()
+	if err != nil {
+		return reading{}, err
+	}
+	lines, err := g.fill(columns)
+	if err != nil {
+		return reading{}, err
+	}
+	r := reading{publication: g.publication()}
+	putSourceFirst(columns)
+	source := columns[0]
+	if r.publication != "" && source.system == ICD9CM && g.holdsProcedures(source) {
+		source.system = ICD9PCS
+	}
+	if len(columns) == 1 && source.textAt < 0 {
+		return reading{}, g.notCodeTable("it has neither groups nor descriptions")
+	}
+	if err := g.normalizeSource(source, lines); err != nil {
+		return reading{}, err
+	}
+	b := partsBuilder{lists: map[partKey]*listBuilder{}}
+	b.describe(source, len(columns) > 1)
+	for _, target := range columns[1:] {
+		if source.system == ICD9PCS || source.system == ICD10PCS || source.system == HCPCS {
+			target.system = procedureGroups(target.system)
+		}
+		if err := g.addGroups(&b, source, target, lines); err != nil {
+			return reading{}, err
+		}
+		b.describe(target, false)
+	}
+	r.parts = b.parts(r.publication != "")
+	if len(r.parts) == 0 {
+		return reading{}, fmt.Errorf("%s: the table has no row with a code and a group or description", g.member.Path)
+	}
+	return r, nil
+}
+
+// fill loads the columns' cells, and returns each row's line.
+func (g grid) fill(columns []*column) ([]int, error) {
+	var chosen []int
+	var into []*[]string
+	for _, c := range columns {
+		chosen, into = append(chosen, c.at), append(into, &c.values)
+		if c.textAt >= 0 {
+			chosen, into = append(chosen, c.textAt), append(into, &c.texts)
+		}
+	}
+	cells, lines, err := g.load(chosen)
+	if err != nil {
+		return nil, err
+	}
+	for i, column := range cells {
+		*into[i] = column
+	}
+	return lines, nil
+}
+
+// putSourceFirst finds the column that the others group. It is the first, unless that holds groups:
+// in a code list with the header condition,icd10cm there are fewer conditions than codes.
+func putSourceFirst(columns []*column) {
+	billed := func(c *column) bool { return c.system.Known() && !isGrouper(c.system) }
+	i := slices.IndexFunc(columns, billed)
+	if i > 0 && (isGrouper(columns[0].system) || distinct(columns[i].values) > distinct(columns[0].values)) {
+		columns[0], columns[i] = columns[i], columns[0]
+	}
+}
+
+func distinct(values []string) int {
+	return len(slices.Compact(slices.Sorted(slices.Values(values))))
+}
+
+// holdsProcedures tells AHRQ's procedure files from its diagnosis files, whose code columns have the
+// same name: they lack the last columns, and have no code of five characters.
+func (g grid) holdsProcedures(source *column) bool {
+	return !g.has("optionalccscategory") && !g.has("ccslvl4") &&
+		!slices.ContainsFunc(source.values, func(value string) bool { return len(trim(value)) > 4 })
+}
+
+// procedureGroups returns the system of a column's groups where the codes are procedures.
+func procedureGroups(system System) System {
+	if depth, ok := strings.CutPrefix(string(system), string(CCS)); ok && (depth == "" || isDigits(depth)) {
+		return CCSProcedure + System(depth)
+	}
+	return system
+}
+
+// normalizeSource puts the codes in normal form. A few malformed ones stay as they are, as they would
+// in the data; many show that the header names the wrong system.
+func (g grid) normalizeSource(source *column, lines []int) error {
+	if g.publication() == "" {
+		if err := Builtin().CheckZeros(source.system, source.values); err != nil {
+			return fmt.Errorf("%s: column %q: %w", g.member.Path, source.name, err)
+		}
+	}
+	var malformed []int
+	for row, text := range source.values {
+		if source.system.nested() {
+			text = strings.TrimRight(text, "*%") // a listed code stands for its descendants anyway
+		}
+		value, form := Normalize(source.system, text)
+		switch {
+		case form == Ambiguous:
+			return lineError(g.member, lines[row], "the NDC %s has ten digits and can be read three ways. "+
+				"Give the table's NDCs with their hyphens, or as text with all 11 digits", text)
+		case form == Malformed && source.system.nested() && strings.ContainsAny(value, "-*,; "):
+			return lineError(g.member, lines[row], "%q is not one %s code. Give each code a row; "+
+				"a category stands for its descendants", text, source.system.Title())
+		case form == Malformed:
+			malformed = append(malformed, row)
+		}
+		source.values[row] = value
+	}
+	if len(malformed) > len(source.values)/5 {
+		return lineError(g.member, lines[malformed[0]], "column %q: %q is not a code of %s, nor are %d of its %d rows. "+
+			"Name the column after its system", source.name, source.values[malformed[0]], source.system.Title(),
+			len(malformed), len(source.values))
+	}
+	return nil
+}
+
+// addGroups adds the map from source to target, and leaves in target the codes that it describes.
+func (g grid) addGroups(b *partsBuilder, source, target *column, lines []int) error {
+	key := partKey{kind: groupPart, from: source.system, to: target.system}
+	switch target.system {
+	case source.system:
+		return g.notCodeTable(fmt.Sprintf("the columns %q and %q are of one system", source.name, target.name))
+	case source.system.OtherVersion():
+		key.kind = translationPart
+	}
+	into := b.at(key)
+	var last string
+	var groups []string
+	for row, cell := range target.values {
+		if cell != last {
+			var ok bool
+			if groups, ok = cellGroups(target.system, cell); !ok {
+				return lineError(g.member, lines[row], "column %q: %q is not a code of %s", target.name, cell, target.system.Title())
+			}
+			last = cell
+		}
+		target.values[row] = ""
+		if source.values[row] == "" {
+			continue
+		}
+		for _, group := range groups {
+			into.add(keyOf(Code{source.system, source.values[row]}), group)
+		}
+		if len(groups) == 1 {
+			target.values[row] = groups[0]
+		}
+	}
+	return nil
+}
+
+// cellGroups returns the groups in a cell, which may list several of a known system.
+func cellGroups(system System, cell string) (groups []string, ok bool) {
+	texts := []string{cell}
+	if system.Known() {
+		texts = strings.FieldsFunc(cell, func(r rune) bool { return r == ';' || r == '|' || r == ',' })
+	}
+	for _, text := range texts {
+		if isCCS(system) { // R's hcup.data writes DX50 and DX-3.3
+			text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(text, "DX"), "PR"), "-")
+		}
+		switch value, form := Normalize(system, text); form {
+		case Clean, Repaired:
+			groups = append(groups, value)
+		case Ambiguous, Malformed:
+			return nil, false
+		}
+	}
+	return groups, true
+}
+
+type partKey struct {
+	kind     partKind
+	from, to System
+	aside    bool
+}
+
+// A partsBuilder collects the lists of a grid. Several columns may add to one.
+type partsBuilder struct {
+	order []partKey
+	lists map[partKey]*listBuilder
+}
+
+func (b *partsBuilder) at(key partKey) *listBuilder {
+	if b.lists[key] == nil {
+		b.order, b.lists[key] = append(b.order, key), &listBuilder{}
+	}
+	return b.lists[key]
+}
+
+// describe adds a column's descriptions, the first for each code.
+func (b *partsBuilder) describe(c *column, aside bool) {
+	if c.textAt < 0 {
+		return
+	}
+	into := b.at(partKey{kind: descriptionPart, from: c.system, aside: aside})
+	seen := map[string]bool{}
+	for row, value := range c.values {
+		if text := trim(c.texts[row]); value != "" && !seen[value] && !isBlank(text) {
+			seen[value] = true
+			into.add(keyOf(Code{c.system, value}), text)
+		}
+	}
+}
+
+func (b *partsBuilder) parts(published bool) []*part {
+	var parts []*part
+	for _, key := range b.order {
+		lines := b.lists[key].list()
+		if key.to == ATC {
+			lines = finest(lines)
+		}
+		if lines == "" {
+			continue
+		}
+		p := newPart(key.kind, key.from, key.to, false, lines)
+		enough, countable := completeFrom[key.from]
+		p.Aside = key.aside
+		p.Complete = !key.aside && (published || countable && p.Codes >= enough)
+		parts = append(parts, p)
+	}
+	return parts
+}
+
+// finest drops the groups of a code that are ancestors of its other groups, as where a table has a
+// column for each level of ATC.
+func finest(lines list) list {
+	var kept strings.Builder
+	rest := string(lines)
+	for line := range strings.Lines(rest) {
+		if rest = rest[len(line):]; !strings.HasPrefix(rest, line[:len(line)-1]) {
+			kept.WriteString(line)
+		}
+	}
+	return list(kept.String())
+}

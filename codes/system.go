@@ -1,0 +1,106 @@
+package codes
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// systemNames holds the usual spellings of the known systems, as [squeeze] leaves them.
+var systemNames = map[string]System{
+	"icd9cm": ICD9CM, "icd9": ICD9CM, "icd9dx": ICD9CM,
+	"icd9pcs": ICD9PCS, "icd9proc": ICD9PCS, "icd9pr": ICD9PCS,
+	"icd10cm": ICD10CM, "icd10": ICD10CM, "icd10dx": ICD10CM,
+	"icd10pcs": ICD10PCS, "icd10proc": ICD10PCS, "icd10pr": ICD10PCS,
+	"hcpcs": HCPCS, "cpt": HCPCS, "cpt4": HCPCS,
+	"ndc": NDC, "rxnorm": RxNorm, "rxcui": RxNorm, "atc": ATC,
+	"drg": DRG, "msdrg": DRG, "revenue": Revenue,
+	"snomed": SNOMED, "snomedct": SNOMED,
+	"ccs": CCS, "ccspr": CCSProcedure, "ccsr": CCSR, "person": Person,
+}
+
+// ParseSystem returns the system that text names, in any case and in its usual spellings
+// ("ICD-10-CM", "CPT"). Any other name is the user's own system, in lower case.
+func ParseSystem(text string) (System, error) {
+	name := strings.ToLower(strings.TrimSpace(text))
+	valid := func(r rune) bool { return isAlphanumeric(r) || strings.ContainsRune("_-./ ", r) }
+	if !strings.ContainsFunc(name, unicode.IsLetter) || !all(name, valid) {
+		return "", fmt.Errorf("%q is not the name of a code system: use icd9cm, icd10cm, ndc or the like, "+
+			"or a name of your own made of letters, digits, - and _", text)
+	}
+	if system, ok := systemNames[squeeze(name)]; ok {
+		return system, nil
+	}
+	return System(name), nil
+}
+
+// Known reports whether the system's codes have a known form, and so are not opaque.
+func (s System) Known() bool { return systemNames[string(s)] == s && s != "" }
+
+// Title returns the system's name as prose writes it: "ICD-10-CM".
+func (s System) Title() string {
+	switch s {
+	case ICD9CM:
+		return "ICD-9-CM"
+	case ICD9PCS:
+		return "ICD-9-CM procedure"
+	case ICD10CM:
+		return "ICD-10-CM"
+	case ICD10PCS:
+		return "ICD-10-PCS"
+	case CCSProcedure:
+		return "CCS procedure"
+	case RxNorm:
+		return "RxNorm"
+	case HCPCS, NDC, ATC, DRG, SNOMED, CCS, CCSR:
+		return strings.ToUpper(string(s))
+	}
+	return string(s)
+}
+
+// OtherVersion returns the ICD-10 system for an ICD-9 one and the reverse, and "" for any other.
+func (s System) OtherVersion() System {
+	switch s {
+	case ICD9CM:
+		return ICD10CM
+	case ICD10CM:
+		return ICD9CM
+	case ICD9PCS:
+		return ICD10PCS
+	case ICD10PCS:
+		return ICD9PCS
+	}
+	return ""
+}
+
+// nested reports whether a code's ancestors are its prefixes.
+func (s System) nested() bool { return s.OtherVersion() != "" || s == ATC }
+
+// numbered reports whether the system's codes are numbers without leading zeros.
+func (s System) numbered() bool { return s == CCS || s == CCSProcedure }
+
+// squeeze keeps only the letters and digits of text, in lower case.
+func squeeze(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isAlphanumeric(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+// isDigits reports whether text is one or more ASCII digits.
+func isDigits(text string) bool { return text != "" && all(text, isDigit) }
+
+func all(text string, ok func(rune) bool) bool {
+	for _, r := range text {
+		if !ok(r) {
+			return false
+		}
+	}
+	return true
+}

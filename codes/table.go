@@ -1,0 +1,80 @@
+package codes
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Table is the content of one code table: descriptions, maps from codes to groups, or both.
+type Table struct {
+	// Name is the publication's name, such as "ccs", or for a user's table that of its file.
+	Name string `json:"name"`
+	// File is the name of the file that it was read from, without its folder.
+	File string `json:"file"`
+	// SHA256 is the checksum of that file, in hexadecimal.
+	SHA256 string `json:"sha256"`
+	// Added is when the table was put in a [Store]; zero for any other.
+	Added time.Time `json:"added,omitzero"`
+
+	parts []*part
+}
+
+type partKind string
+
+const (
+	descriptionPart partKind = "descriptions" // code to text
+	groupPart       partKind = "groups"       // code to group
+	translationPart partKind = "translations" // code to its equivalent in the other ICD version, or ""
+)
+
+// A part is one list of a table.
+type part struct {
+	Kind partKind `json:"kind"`
+	From System   `json:"from"`
+	To   System   `json:"to,omitempty"`
+	// Complete says that the list is meant to hold every code of its system.
+	Complete bool `json:"complete,omitempty"`
+	// Aside marks descriptions that a grouper gives beside its codes. They are often abbreviated, and
+	// serve only where no other table has one.
+	Aside bool `json:"aside,omitempty"`
+	Codes int  `json:"codes"`
+	// Size is the length of the compressed list in a stored table.
+	Size int `json:"size"`
+
+	// unpack returns the list. A stored part is unpacked when first used.
+	unpack func() (list, error)
+}
+
+func newPart(kind partKind, from, to System, complete bool, lines list) *part {
+	p := &part{Kind: kind, From: from, To: to, Complete: complete, unpack: func() (list, error) { return lines, nil }}
+	for range lines.keys() {
+		p.Codes++
+	}
+	return p
+}
+
+// list returns the part's lines. Unpacking cannot fail here, since it follows a check of the stored
+// bytes against the checksum that claimml wrote with them.
+func (p *part) list() list {
+	lines, _ := p.unpack()
+	return lines
+}
+
+func (p *part) setPacked(packed []byte) {
+	p.unpack = sync.OnceValues(func() (list, error) { return unpackList(packed) })
+}
+
+// Contents says in a line what the table holds: "icd9cm to ccs (15072); ccs descriptions (283)".
+func (t Table) Contents() string {
+	texts := make([]string, len(t.parts))
+	for i, p := range t.parts {
+		if p.Kind == descriptionPart {
+			texts[i] = fmt.Sprintf("%s descriptions (%d)", p.From, p.Codes)
+		} else {
+			texts[i] = fmt.Sprintf("%s to %s (%d)", p.From, p.To, p.Codes)
+		}
+	}
+	return strings.Join(texts, "; ")
+}
