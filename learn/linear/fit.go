@@ -12,26 +12,20 @@ func (d *design) fit(w []float64, task learn.Task, env learn.Env, description st
 	m := &model{
 		intercept:    w[d.intercept()],
 		coefficients: make([]float64, columns),
-		missing:      make([]float64, len(d.missingTerm)),
+		missing:      make([]float64, len(d.scaler.Columns)),
 		means:        make([]float64, columns),
 	}
-	sums, shares := make([]float64, d.terms), make([]float64, d.flagColumns)
-	for b := range d.blocks {
-		d.accumulate(sums, &d.blocks[b], d.blocks[b].weight)
-		for j := range shares {
-			shares[j] += sums[j] / (d.caseWeight + d.controlWeight)
-		}
-	}
 	spread := make([]float64, columns) // the standard deviation of each column's term
-	for j, share := range shares {
+	for j := range d.flagColumns {
+		share := d.flagWeights[j] / (d.caseWeight + d.controlWeight)
 		m.coefficients[j], m.means[j] = w[j], w[j]*share
 		spread[j] = math.Abs(w[j]) * math.Sqrt(max(share*(1-share), 0))
 	}
 	for k, c := range d.scaler.Columns {
 		j := d.flagColumns + k
 		slope, whenMissing := w[j]*c.Factor, 0.0
-		if term := d.missingTerm[k]; term != 0 {
-			whenMissing = w[term]
+		if c.Marked {
+			whenMissing = w[d.flagColumns+d.scaler.Mark(k)]
 		}
 		m.intercept -= slope * c.Centre
 		m.coefficients[j], m.missing[k] = slope, slope*c.Mean+whenMissing

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/learn/internal/solve"
 )
 
 // Logistic is logistic regression with a ridge, lasso or elastic-net penalty. It minimises
@@ -25,15 +25,7 @@ func (l Logistic) Check() error {
 	if !(l.L1 >= 0 && l.L1 <= 1) {
 		return fmt.Errorf("l1 is %v, but must be from 0 (ridge) to 1 (lasso)", l.L1)
 	}
-	return cmp.Or(checkRange("penalty", l.Penalty, 1e-9, 1e9), checkRange("tolerance", l.Tolerance, 1e-15, 1))
-}
-
-// checkRange reports a setting that is neither 0, for its default, nor from low to high.
-func checkRange(name string, value, low, high float64) error {
-	if value != 0 && !(value >= low && value <= high) {
-		return fmt.Errorf("%s is %v, but must be from %g to %g", name, value, low, high)
-	}
-	return nil
+	return cmp.Or(solve.CheckRange("penalty", l.Penalty, 1e-9, 1e9), solve.CheckRange("tolerance", l.Tolerance, 1e-15, 1))
 }
 
 // Fit implements [learn.Classifier]. Its scorer is a [learn.Explainer].
@@ -46,13 +38,13 @@ func (l Logistic) Fit(ctx context.Context, task learn.Task, env learn.Env) (*lea
 	if err != nil {
 		return nil, err
 	}
-	w := make([]float64, d.terms)
-	w[d.intercept()] = math.Log(d.caseWeight / d.controlWeight)
-	if err := minimise(ctx, d, w, l.Penalty*l.L1, l.Penalty*(1-l.L1), l.Tolerance, env); err != nil {
+	solver := newDescent(newObjective(d, l.Penalty*l.L1, l.Penalty*(1-l.L1)))
+	converged, err := solver.run(ctx, l.Tolerance, env)
+	if err != nil {
 		return nil, err
 	}
 	env.Report(1)
-	return d.fit(w, task, env, l.describe()), nil
+	return d.fit(solver.at.w, task, env, l.describe()+solve.Caveat(converged)), nil
 }
 
 func (l Logistic) describe() string {

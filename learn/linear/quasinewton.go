@@ -3,105 +3,195 @@ package linear
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/internal/kernel"
 	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/learn/internal/solve"
 )
 
-// minimise moves w to the minimum of the penalised logistic loss, by orthant-wise L-BFGS.
-func minimise(ctx context.Context, d *design, w []float64, l1, l2, tolerance float64, env learn.Env) error {
-	p := d.terms - 1
-	vector := func() []float64 { return make([]float64, d.terms) }
-	sums, losses := make([][]float64, len(d.blocks)), make([]float64, len(d.blocks))
-	scores, scale := make([][]float64, len(d.blocks)), vector()
-	share := d.caseWeight / (d.caseWeight + d.controlWeight)
-	for b := range sums {
-		sums[b], scores[b] = vector(), make([]float64, len(d.blocks[b].sign))
-		d.accumulate(sums[b], &d.blocks[b], d.blocks[b].weight)
-		floats.AddScaled(scale, share*(1-share), sums[b])
+const (
+	maxIterations = 5000
+	// sufficient is the share of the promised decrease that a step must give (Armijo's rule).
+	sufficient = 1e-4
+)
+
+// A point is some terms, with the objective and the gradient of its smooth part there.
+type point struct {
+	w, gradient []float64
+	value       float64
+}
+
+// A pair is a step and the change in the gradient that it made.
+type pair struct {
+	step, change []float64
+	// product is step·change over the free terms, and share is scratch for the two-loop recursion.
+	product, share float64
+}
+
+// A descent is the state of preconditioned L-BFGS (Nocedal, 1980). With an L1 penalty each step stays
+// in one orthant, as in OWL-QN (Andrew and Gao, 2007), and leaves alone the terms that it holds at 0.
+type descent struct {
+	*objective
+	metric                    *preconditioner
+	at, next                  point
+	pairs                     []pair
+	slope, direction, scratch []float64
+	held                      []int
+}
+
+func newDescent(o *objective) *descent {
+	s := &descent{
+		objective: o, metric: newPreconditioner(o),
+		at: point{w: o.vector(), gradient: o.vector()}, next: point{w: o.vector(), gradient: o.vector()},
+		slope: o.vector(), direction: o.vector(), scratch: o.vector(),
 	}
-	for j := range scale {
-		if j >= d.flagColumns {
-			scale[j] = scale[p]
+	s.at.w[o.intercept()] = math.Log(o.caseWeight / o.controlWeight)
+	return s
+}
+
+// run moves to the minimum of the objective, to within about that share of its value, and reports
+// whether it got there.
+func (s *descent) run(ctx context.Context, tolerance float64, env learn.Env) (converged bool, err error) {
+	progress := solve.Progress{Env: env, Tolerance: tolerance}
+	restart, due := true, 0
+	for iteration := range maxIterations {
+		if restart {
+			if s.at.value, err = s.evaluate(ctx, s.at.w, s.at.gradient); err != nil {
+				return false, err
+			}
+			s.pairs, due = nil, iteration
 		}
-		scale[j] += l1 + l2
+		s.findSlope()
+		if iteration == due {
+			if err := s.metric.update(ctx, s.at.w, s.free); err != nil {
+				return false, err
+			}
+			due += s.updateAfter(iteration)
+		}
+		if progress.Reached(s.findDirection() / s.at.value) {
+			return true, nil
+		}
+		moved, err := s.search(ctx)
+		if err != nil || (restart && !moved) { // not even a fresh start beats rounding error
+			return err == nil, err
+		}
+		restart = !moved
 	}
-	evaluate := func(w, g []float64) (float64, error) {
-		err := parallel.For(ctx, env.Threads, len(d.blocks), func(_, k int) error {
-			b, s, loss := &d.blocks[k], scores[k], 0.0
-			d.multiply(s, b, w)
-			for r := range s {
-				m := s[r] * b.sign[r]
-				loss += b.weight[r] * (max(-m, 0) + math.Log1p(math.Exp(-math.Abs(m))))
-				s[r] = -b.sign[r] * b.weight[r] * learn.Sigmoid(-m)
-			}
-			d.accumulate(sums[k], b, s)
-			losses[k] = loss
-			return nil
-		})
-		floats.ScaleTo(g, l2, w)
-		g[p] = 0
-		for _, s := range sums {
-			floats.Add(g, s)
-		}
-		return floats.Sum(losses) + l2/2*floats.Dot(w[:p], w[:p]) + l1*floats.Norm(w[:p], 1), err
+	return false, nil
+}
+
+// updateAfter returns for how many iterations a preconditioner of this iteration serves. Curvature
+// changes most in the first steps, but the terms that the lasso holds at 0 change throughout.
+func (s *descent) updateAfter(iteration int) int {
+	longest := 20
+	if s.l1 > 0 {
+		longest = 4
 	}
-	g, steepest, direction, next, nextG := vector(), vector(), vector(), vector(), vector()
-	f, err := evaluate(w, g)
-	var ss, ys [][]float64
-	for iteration := 0; iteration < 2000 && err == nil; iteration++ {
-		copy(steepest, g)
-		for j := range p {
-			if w[j] != 0 {
-				steepest[j] += math.Copysign(l1, w[j])
-			} else {
-				steepest[j] = math.Copysign(max(math.Abs(g[j])-l1, 0), g[j])
-			}
-		}
-		floats.ScaleTo(direction, -1, steepest)
-		var alpha [10]float64
-		for k := len(ss) - 1; k >= 0; k-- {
-			alpha[k] = floats.Dot(ss[k], direction) / floats.Dot(ss[k], ys[k])
-			floats.AddScaled(direction, -alpha[k], ys[k])
-		}
-		floats.Div(direction, scale)
-		if k := len(ss) - 1; k >= 0 {
-			floats.Scale(floats.Dot(ss[k], ys[k])/floats.Dot(ys[k], floats.DivTo(next, ys[k], scale)), direction)
-		}
-		for k := range ss {
-			floats.AddScaled(direction, alpha[k]-floats.Dot(ys[k], direction)/floats.Dot(ss[k], ys[k]), ss[k])
-		}
-		for j := range p {
-			if l1 > 0 && w[j] == 0 && direction[j]*steepest[j] >= 0 {
-				direction[j] = 0
-			}
-		}
-		slope := floats.Dot(direction, steepest)
-		if -slope <= tolerance*f {
-			break
-		}
-		nextF := f
-		for step := 1.0; err == nil; step /= 2 {
-			if step < 1e-12 {
-				return nil
-			}
-			floats.AddScaledTo(next, w, step, direction)
-			for j := range p {
-				if l1 > 0 && next[j]*w[j] < 0 {
-					next[j] = 0
-				}
-			}
-			if nextF, err = evaluate(next, nextG); nextF < f+1e-4*step*slope {
-				break
-			}
-		}
-		if s, y := floats.SubTo(vector(), next, w), floats.SubTo(vector(), nextG, g); floats.Dot(s, y) > 0 {
-			ss, ys = append(ss[max(len(ss)-9, 0):], s), append(ys[max(len(ys)-9, 0):], y)
-		}
-		copy(w, next)
-		f, g, nextG = nextF, nextG, g
+	return min(max(2*iteration, 1), longest)
+}
+
+// findSlope sets slope to the objective's least subgradient, and lists the terms that are held at 0.
+func (s *descent) findSlope() {
+	copy(s.slope, s.at.gradient)
+	if s.l1 == 0 {
+		return
 	}
-	return err
+	s.held = s.held[:0]
+	for j, w := range s.at.w[:s.intercept()] {
+		switch g := s.slope[j]; {
+		case w != 0:
+			s.slope[j] += math.Copysign(s.l1, w)
+		case math.Abs(g) > s.l1:
+			s.slope[j] -= math.Copysign(s.l1, g)
+		default:
+			s.slope[j] = 0
+			s.held = append(s.held, j)
+		}
+	}
+}
+
+func (s *descent) free(term int) bool { return s.l1 == 0 || s.slope[term] != 0 || s.at.w[term] != 0 }
+
+// findDirection sets direction by the two-loop recursion, and returns the decrease that its slope promises.
+func (s *descent) findDirection() float64 {
+	d := floats.ScaleTo(s.direction, -1, s.slope)
+	for k := range slices.Backward(s.pairs) {
+		p := &s.pairs[k]
+		p.share = kernel.Dot(p.step, d) / p.product
+		kernel.AddScaled(d, -p.share, p.change)
+	}
+	s.metric.solve(d, s.held)
+	if len(s.pairs) > 0 {
+		last := s.pairs[len(s.pairs)-1]
+		copy(s.scratch, last.change)
+		s.metric.solve(s.scratch, s.held)
+		floats.Scale(last.product/kernel.Dot(last.change, s.scratch), d)
+	}
+	for _, p := range s.pairs {
+		kernel.AddScaled(d, p.share-kernel.Dot(p.change, d)/p.product, p.step)
+	}
+	if s.l1 > 0 {
+		for j, w := range s.at.w[:s.intercept()] {
+			if w == 0 && d[j]*s.slope[j] >= 0 {
+				d[s.intercept()] += s.metric.means[j] * d[j]
+				d[j] = 0
+			}
+		}
+	}
+	return -kernel.Dot(d, s.slope)
+}
+
+// search backtracks along the direction until the objective falls enough, and reports whether it did.
+func (s *descent) search(ctx context.Context) (moved bool, err error) {
+	for length := 1.0; length > 1e-10; length /= 3 {
+		s.stepTo(length)
+		if s.next.value, err = s.evaluate(ctx, s.next.w, s.next.gradient); err != nil {
+			return false, err
+		}
+		promise := -kernel.Dot(floats.SubTo(s.scratch, s.next.w, s.at.w), s.slope)
+		if s.at.value-s.next.value > sufficient*max(promise, 0) {
+			s.remember()
+			s.at, s.next = s.next, s.at
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// stepTo sets the next point that far along the direction. The lasso stops a term at 0 rather than
+// let it change sign, and the intercept then makes up for the mean of what was cut.
+func (s *descent) stepTo(length float64) {
+	next := floats.AddScaledTo(s.next.w, s.at.w, length, s.direction)
+	if s.l1 == 0 {
+		return
+	}
+	for j, w := range s.at.w[:s.intercept()] {
+		if w*next[j] < 0 {
+			next[s.intercept()] += s.metric.means[j] * next[j]
+			next[j] = 0
+		}
+	}
+}
+
+// remember keeps the step to the next point, in place of the oldest.
+func (s *descent) remember() {
+	const memory = 10
+	var p pair
+	if len(s.pairs) == memory {
+		p = s.pairs[0]
+		s.pairs = slices.Delete(s.pairs, 0, 1)
+	} else {
+		p = pair{step: s.vector(), change: s.vector()}
+	}
+	floats.SubTo(p.step, s.next.w, s.at.w)
+	floats.SubTo(p.change, s.next.gradient, s.at.gradient)
+	for _, j := range s.held {
+		p.change[j] = 0
+	}
+	if p.product = kernel.Dot(p.step, p.change); p.product > 0 {
+		s.pairs = append(s.pairs, p)
+	}
 }

@@ -18,16 +18,16 @@ import (
 type Column struct {
 	Centre, Factor  float64
 	Mean, Deviation float64
-	// Missing is the number of rows without a value, and MissingShare their share of the weight.
-	Missing      int
+	// MissingShare is the share of the weight that is in rows without a value.
 	MissingShare float64
+	// Marked says that a missing value also sets a mark, a column of its own.
+	Marked bool
 }
 
 // IsMissing reports whether x stands for no value. An infinity does, since it has no standard form.
 func IsMissing(x float32) bool { return x-x != 0 }
 
-// Value returns the standard form of x.
-func (c *Column) Value(x float32) float64 {
+func (c *Column) value(x float32) float64 {
 	if IsMissing(x) {
 		return (c.Mean - c.Centre) * c.Factor
 	}
@@ -35,13 +35,14 @@ func (c *Column) Value(x float32) float64 {
 }
 
 // Fit returns the standardisation of each number column of the task, by its weighted rows.
-func Fit(task learn.Task) []Column {
+// It marks the missing values of a column that has at least minCell of them.
+func Fit(task learn.Task, minCell int) []Column {
 	first := uint32(task.X.FlagColumns())
 	sums := make([]moments, task.X.Columns()-int(first))
 	total := 0.0
 	for i := range task.X.Len() {
 		weight := task.Weight(i)
-		if weight == 0 {
+		if weight <= 0 {
 			continue
 		}
 		total += weight
@@ -53,6 +54,7 @@ func Fit(task learn.Task) []Column {
 	columns := make([]Column, len(sums))
 	for j := range sums {
 		columns[j] = sums[j].column(total)
+		columns[j].Marked = sums[j].missing >= max(minCell, 1)
 	}
 	return columns
 }
@@ -81,7 +83,7 @@ func (m *moments) add(x float32, weight float64) {
 }
 
 func (m *moments) column(total float64) Column {
-	c := Column{Missing: m.missing, MissingShare: m.missingWeight / total}
+	c := Column{MissingShare: m.missingWeight / total}
 	if m.weight == 0 {
 		return c
 	}
@@ -103,47 +105,3 @@ func (m *moments) column(total float64) Column {
 	return c
 }
 
-// A Cell is a standardised number. Its column counts from the first number column.
-type Cell struct {
-	Column uint32
-	Value  float64
-}
-
-// A Scaler standardises rows.
-type Scaler struct {
-	Columns []Column
-	first   uint32
-	centred []uint32 // the columns whose zeros do not stay 0
-}
-
-// NewScaler returns the scaler of a matrix with that many flag columns and these number columns.
-func NewScaler(flags int, columns []Column) *Scaler {
-	s := &Scaler{Columns: columns, first: uint32(flags)}
-	for j, c := range columns {
-		if c.Centre != 0 {
-			s.centred = append(s.centred, uint32(j))
-		}
-	}
-	return s
-}
-
-// Centred returns the number of columns that have a cell in every row.
-func (s *Scaler) Centred() int { return len(s.centred) }
-
-// Append appends the standardised numbers of a row to cells, in ascending order of column.
-func (s *Scaler) Append(cells []Cell, columns []uint32, values []float32) []Cell {
-	centred := s.centred
-	for k, column := range columns {
-		j := column - s.first
-		for ; len(centred) > 0 && centred[0] <= j; centred = centred[1:] {
-			if zero := centred[0]; zero < j {
-				cells = append(cells, Cell{zero, s.Columns[zero].Value(0)})
-			}
-		}
-		cells = append(cells, Cell{j, s.Columns[j].Value(values[k])})
-	}
-	for _, zero := range centred {
-		cells = append(cells, Cell{zero, s.Columns[zero].Value(0)})
-	}
-	return cells
-}
