@@ -64,9 +64,12 @@ type Count struct {
 	suppressed bool
 }
 
+// Suppressed is the count that is not shown.
+var Suppressed = Count{suppressed: true}
+
 func count(n int, suppressed bool) Count {
 	if suppressed {
-		return Count{suppressed: true}
+		return Suppressed
 	}
 	return Count{n: n}
 }
@@ -103,6 +106,20 @@ func (c Count) content() content {
 		return withheldContent
 	}
 	return content{Main: c.String(), Numeric: true, fields: []string{strconv.Itoa(c.n)}}
+}
+
+// Of returns a cell with the count and, on the page, its percentage of a whole: 1,204 (14.4%).
+// Both counts must come from one call of the rule, or be safe to show together.
+func (c Count) Of(whole Count) Cell { return countOf{c, whole} }
+
+type countOf struct{ part, whole Count }
+
+func (c countOf) content() content {
+	cell := c.part.content()
+	if !c.part.suppressed && c.whole.n > 0 {
+		cell.Aside = Percent(Exact(float64(c.part.n) / float64(c.whole.n))).Brief()
+	}
+	return cell
 }
 
 func anySuppressed(counts []Count) bool {

@@ -79,7 +79,7 @@ type Cell interface{ content() content }
 // Text is a cell of words.
 type Text string
 
-// A Heading is a cell of words that stand out, such as the name of the rows that follow.
+// A Heading is a cell that names a run of rows. The page shows it on the first of them only.
 type Heading string
 
 // A Link is a cell of words that lead to the section with the given name.
@@ -87,8 +87,9 @@ type Link struct{ Text, Section string }
 
 // content is a cell as the page and the CSV file need it.
 type content struct {
-	Main, Interval, Anchor string
-	Numeric, Strong        bool
+	// Aside is what follows Main in brackets, such as an interval.
+	Main, Aside, Anchor string
+	Numeric, Strong     bool
 	// fields has the value and then, for a figure with an interval, its ends.
 	fields []string
 }

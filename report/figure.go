@@ -130,8 +130,8 @@ func (f Figure) content() content {
 	if f.withheld {
 		return withheldContent
 	}
-	c := content{Main: f.Brief(), Interval: f.Interval(), Numeric: true, fields: []string{field(f.estimate.Value)}}
-	if c.Interval != "" {
+	c := content{Main: f.Brief(), Aside: f.Interval(), Numeric: true, fields: []string{field(f.estimate.Value)}}
+	if c.Aside != "" {
 		c.fields = append(c.fields, field(f.estimate.Low), field(f.estimate.High))
 	}
 	return c

@@ -46,7 +46,7 @@ func (g grid) csv() ([]byte, error) {
 	records := make([][]string, 1+len(g.rows))
 	for column, name := range g.columns {
 		names := []string{name}
-		if g.any(column, func(c content) bool { return c.Interval != "" }) {
+		if g.any(column, func(c content) bool { return len(c.fields) > 1 }) {
 			names = append(names, name+" low", name+" high")
 		}
 		records[0] = append(records[0], names...)
@@ -79,17 +79,19 @@ func (g grid) html() template.HTML {
 		write(`<th scope="col"`, classes[column], ">", html.EscapeString(name), "</th>")
 	}
 	write("</tr></thead><tbody>\n")
-	for _, row := range g.rows {
+	for i, row := range g.rows {
 		write("<tr>")
 		for column, cell := range row {
 			text := html.EscapeString(cell.Main)
 			switch {
+			case cell.Strong && i > 0 && g.rows[i-1][column].Main == cell.Main:
+				text = ""
 			case cell.Strong:
 				text = "<b>" + text + "</b>"
 			case cell.Anchor != "":
 				text = `<a href="#` + cell.Anchor + `">` + text + "</a>"
-			case cell.Interval != "":
-				text += " <small>(" + html.EscapeString(cell.Interval) + ")</small>"
+			case cell.Aside != "":
+				text += " <small>(" + html.EscapeString(cell.Aside) + ")</small>"
 			}
 			write("<td", classes[column], ">", text, "</td>")
 		}

@@ -1,0 +1,94 @@
+package study
+
+import (
+	"context"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+)
+
+// A Split puts each patient on the training side or the test side. The side depends on the seed
+// and the patient's id alone, so it is the same in any order, file format or shard.
+type Split struct {
+	Seed uint64
+	// TestShare is each patient's chance of being tested on; 0 trains on all.
+	TestShare float64
+}
+
+// Tests reports whether the patient with the given id is in the test set.
+func (s Split) Tests(id []byte) bool {
+	return float64(hash(s.Seed, splitStream, id)>>11) < s.TestShare*(1<<53)
+}
+
+// A Sample is a random set of patients, drawn independently of the [Split].
+// Of two samples with one seed, the larger holds the smaller. The zero value holds everyone.
+type Sample struct {
+	seed uint64
+	// least is the lowest hash in the sample.
+	least uint64
+}
+
+// NewSample draws n of the patients in data; all of them if there are no more, or n is 0.
+func NewSample(ctx context.Context, data claims.Source, n int, seed uint64) (Sample, error) {
+	if n <= 0 {
+		return Sample{}, nil
+	}
+	sample := Sample{seed: seed}
+	var highest []uint64
+	trim := func() {
+		if len(highest) > n {
+			slices.Sort(highest)
+			highest = slices.Delete(highest, 0, len(highest)-n)
+			sample.least = highest[0]
+		}
+	}
+	for table, err := range data.Tables(ctx) {
+		if err != nil {
+			return Sample{}, err
+		}
+		for p := range table.Patients.Len() {
+			if h := hash(seed, sampleStream, table.Patients.ID.Bytes(p)); h >= sample.least {
+				highest = append(highest, h)
+			}
+			if len(highest)/2 > n {
+				trim()
+			}
+		}
+	}
+	trim()
+	return sample, nil
+}
+
+// Has reports whether the patient with the given id is in the sample.
+func (s Sample) Has(id []byte) bool { return s.least == 0 || hash(s.seed, sampleStream, id) >= s.least }
+
+// RepeatSeed returns the seed of one repeat of an experiment. Repeats of one seed share no stream
+// with those of another, as they would if the seeds were counted up.
+func RepeatSeed(seed uint64, repeat int) uint64 { return mix(mix(seed) + uint64(repeat)) }
+
+// The streams keep the uses of one seed independent.
+const (
+	splitStream = iota + 1
+	sampleStream
+)
+
+// hash maps an id to a uniform number. Stored results rest on it, so it must never change.
+func hash(seed, stream uint64, id []byte) uint64 {
+	h := mix(mix(seed)^stream) + uint64(len(id))
+	for chunk := range slices.Chunk(id, 8) {
+		var word uint64
+		for _, b := range chunk {
+			word = word<<8 | uint64(b)
+		}
+		h = mix(mix(h) ^ word)
+	}
+	return mix(h)
+}
+
+// mix is one step of SplitMix64 (Steele, Lea and Flood, 2014).
+func mix(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
