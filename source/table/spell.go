@@ -10,10 +10,14 @@ const secondsPerDay = 24 * 60 * 60
 
 // appendFloat spells a number of 32 or 64 bits, as the package comment says.
 func appendFloat(to []byte, x float64, size int) []byte {
-	exactBelow := float64(1 << 53)
 	if size == 32 {
-		exactBelow = 1 << 24
+		return appendInexact(to, x, size, 1<<24)
 	}
+	return appendInexact(to, x, size, 1<<53)
+}
+
+// appendInexact spells a number whose type keeps whole numbers exactly only below a bound.
+func appendInexact(to []byte, x float64, size int, exactBelow float64) []byte {
 	switch magnitude := math.Abs(x); {
 	case math.IsNaN(x):
 		return to

@@ -111,6 +111,16 @@ var errTooManyColumns = fmt.Errorf("there are more than %d columns, which is the
 // opener returns the function that fills in a table whose file starts with head.
 func opener(head []byte, options Options) func(*Table, Options) error {
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
+	switch {
+	case starts("PAR1") && bytes.ContainsAny(head, "\x00\x15"): // A header may start with those letters.
+		return openParquet
+	case starts("PK\x03\x04"):
+		return openXLSX
+	case starts(sas7bdatMagic):
+		return openSAS7BDAT
+	case starts(transportHeader + "LIB"):
+		return openTransport
+	}
 	for _, other := range otherFormats {
 		if starts(other.magic) {
 			return func(*Table, Options) error { return fmt.Errorf("%w: %s", ErrNotTable, other.advice) }
