@@ -1,0 +1,124 @@
+package features
+
+import (
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+)
+
+// A Feature is a code or a group of codes. A unit has it if any of its codes rolls up to it.
+type Feature struct {
+	Code codes.Code
+	// Level is the level that names it.
+	Level codes.Level
+}
+
+// lists holds many short lists in two allocations.
+type lists struct {
+	start  []int
+	values []uint32
+}
+
+func newLists() lists { return lists{start: []int{0}} }
+
+func (l *lists) len() int          { return len(l.start) - 1 }
+func (l *lists) at(i int) []uint32 { return l.values[l.start[i]:l.start[i+1]] }
+
+// end closes the list of the values appended since the last call.
+func (l *lists) end() { l.start = append(l.start, len(l.values)) }
+
+// noCode stands for a table's code that is no part of a history.
+const noCode = ^uint32(0)
+
+// A dictionary numbers the codes and races of any number of tables, and rolls the codes up.
+type dictionary struct {
+	vocab  *codes.Vocab
+	levels []codes.Level // nil for all
+
+	codes   []codes.Code
+	codeIDs map[codes.Code]uint32
+	races   []string
+
+	features   []Feature
+	featureIDs map[codes.Code]uint32
+	depth      []int // by feature: the place of its level among those of its system, finest first
+	rollup     lists // by code: its features
+}
+
+func newDictionary(vocab *codes.Vocab, levels []codes.Level) *dictionary {
+	return &dictionary{
+		vocab: vocab, levels: levels, races: []string{""}, rollup: newLists(),
+		codeIDs: map[codes.Code]uint32{}, featureIDs: map[codes.Code]uint32{},
+	}
+}
+
+// A translation gives the dictionary's numbers for those of one table.
+type translation struct {
+	codes []uint32
+	races []uint16
+}
+
+// add enters a table's codes and races.
+func (d *dictionary) add(table *claims.Table) translation {
+	t := translation{make([]uint32, len(table.Codes)), make([]uint16, max(len(table.Races), 1))}
+	for i, code := range table.Codes {
+		t.codes[i] = d.addCode(code)
+	}
+	raceIDs := make(map[string]int, len(d.races))
+	for id, race := range d.races {
+		raceIDs[race] = id
+	}
+	for i, race := range table.Races {
+		id, known := raceIDs[race]
+		if !known {
+			id, d.races = len(d.races), append(d.races, race)
+		}
+		t.races[i] = uint16(id)
+	}
+	return t
+}
+
+func (d *dictionary) addCode(code codes.Code) uint32 {
+	if code.System == codes.Person {
+		return noCode
+	}
+	if id, known := d.codeIDs[code]; known {
+		return id
+	}
+	id := uint32(len(d.codes))
+	d.codes, d.codeIDs[code] = append(d.codes, code), id
+	first := len(d.rollup.values)
+	for depth, level := range d.vocab.Levels(code.System) {
+		if !d.uses(level) {
+			continue
+		}
+		for _, group := range d.vocab.Groups(level, code) {
+			feature := d.addFeature(Feature{group, level}, depth)
+			if !slices.Contains(d.rollup.values[first:], feature) {
+				d.rollup.values = append(d.rollup.values, feature)
+			}
+		}
+	}
+	d.rollup.end()
+	return id
+}
+
+func (d *dictionary) uses(level codes.Level) bool {
+	return d.levels == nil || slices.Contains(d.levels, level)
+}
+
+// addFeature returns the number of a feature. One that is both a code and a group, as a cut code
+// is, takes the group's level, whichever came first.
+func (d *dictionary) addFeature(feature Feature, depth int) uint32 {
+	id, known := d.featureIDs[feature.Code]
+	if !known {
+		id = uint32(len(d.features))
+		d.features, d.depth = append(d.features, feature), append(d.depth, depth)
+		d.featureIDs[feature.Code] = id
+	}
+	if depth > d.depth[id] {
+		d.features[id], d.depth[id] = feature, depth
+	}
+	return id
+}

@@ -1,0 +1,10 @@
+// Package features turns claims into the matrices that learners take.
+//
+// [Gather] reads a source once into [Units]: for each patient, or whatever else a [Design] picks,
+// the distinct codes and the demographics. Everything after that is cheap, and is done for each
+// target apart. [Learn] chooses a [Recipe] from the training units, and [Recipe.Matrix] applies it
+// to any units.
+//
+// A recipe's [Mask] removes events before codes are rolled up into their groups, and no column
+// counts codes. So a matrix is the same whether or not the masked codes were ever in the data.
+package features

@@ -1,0 +1,304 @@
+package features
+
+import (
+	"context"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/internal/parallel"
+)
+
+const (
+	// blockSize is the number of patients or units that a thread takes at a time.
+	blockSize = 2048
+	// batchSize is about the number of encounters in a batch of [Batches].
+	batchSize = 1 << 16
+)
+
+// Options says how to gather units. The zero value works.
+type Options struct {
+	// Design picks the units; nil means [WholePatients].
+	Design Design
+	// Vocab rolls codes up and matches them to masks; nil means [codes.Builtin].
+	Vocab *codes.Vocab
+	// Levels are the levels of a code that may become features; nil means all that Vocab has.
+	Levels []codes.Level
+	// Threads limits the threads in use; 0 means all cores.
+	Threads int
+}
+
+func (o Options) withDefaults() Options {
+	if o.Design == nil {
+		o.Design = WholePatients
+	}
+	if o.Vocab == nil {
+		o.Vocab = codes.Builtin()
+	}
+	return o
+}
+
+// Gather reads all of a source's units, in its order.
+func Gather(ctx context.Context, source claims.Source, options Options) (*Units, error) {
+	options = options.withDefaults()
+	units := &Units{dictionary: newDictionary(options.Vocab, options.Levels), history: newLists()}
+	for table, err := range source.Tables(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if err := newReader(table, units.dictionary, options).read(ctx, 0, table.Patients.Len(), units); err != nil {
+			return nil, err
+		}
+	}
+	return units, nil
+}
+
+// Batches yields the units that [Gather] would return, a few whole patients at a time, so that
+// memory does not grow with the data. It ends after yielding an error.
+func Batches(ctx context.Context, source claims.Source, options Options) iter.Seq2[*Units, error] {
+	options = options.withDefaults()
+	return func(yield func(*Units, error) bool) {
+		for table, err := range source.Tables(ctx) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			dictionary := newDictionary(options.Vocab, options.Levels)
+			reader, first := newReader(table, dictionary, options), table.Patients.First
+			for lo, patients := 0, table.Patients.Len(); lo < patients; {
+				hi, _ := slices.BinarySearch(first[:patients], first[lo]+batchSize)
+				units := &Units{dictionary: dictionary, history: newLists()}
+				if err := reader.read(ctx, lo, hi, units); !yield(units, err) || err != nil {
+					return
+				}
+				lo = hi
+			}
+		}
+	}
+}
+
+// inOrder builds blocks of n items on all threads, and hands each to flush in order. It keeps only
+// a few blocks at a time; a block's scratch space is reused for a later one.
+func inOrder[T any](ctx context.Context, threads, n int, build func(scratch *T, lo, hi int), flush func(scratch *T)) error {
+	const blocksPerThread = 8
+	scratch := make([]T, parallel.Threads(threads)*blocksPerThread)
+	for from := 0; from < n; from += len(scratch) * blockSize {
+		wave := min(n-from, len(scratch)*blockSize)
+		err := parallel.Blocks(ctx, threads, wave, blockSize, func(_, lo, hi int) error {
+			build(&scratch[lo/blockSize], from+lo, from+hi)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for block := range (wave + blockSize - 1) / blockSize {
+			flush(&scratch[block])
+		}
+	}
+	return nil
+}
+
+// A reader makes the units of one table.
+type reader struct {
+	Options
+	table *claims.Table
+	ids   translation
+	// timed says that a mask may change a unit's age or date, so each code needs its own.
+	timed bool
+}
+
+func newReader(table *claims.Table, dictionary *dictionary, options Options) *reader {
+	timed := table.Encounters.Len() > table.Patients.Len() || len(table.Events.Date) > 0
+	return &reader{options, table, dictionary.add(table), timed}
+}
+
+// read appends the units of the patients lo to hi-1.
+func (r *reader) read(ctx context.Context, lo, hi int, to *Units) error {
+	to.numbered = to.numbered || r.table.Patients.Numbered
+	to.facts = slices.Grow(to.facts, hi-lo)
+	to.history.start = slices.Grow(to.history.start, hi-lo)
+	if first := r.table.Patients.First; hi > lo && int(first[hi]-first[lo]) == hi-lo {
+		events := r.table.Encounters.First // few codes repeat within an encounter
+		to.history.values = slices.Grow(to.history.values, int(events[first[hi]]-events[first[lo]]))
+	}
+	return inOrder(ctx, r.Threads, hi-lo, func(b *block, from, end int) {
+		b.reset(len(to.dictionary.codes))
+		for patient := lo + from; patient < lo+end; patient++ {
+			r.readPatient(b, patient)
+		}
+	}, func(b *block) { to.append(&b.Units) })
+}
+
+// A block is the units of a few patients, and the history of the window that is being read.
+type block struct {
+	Units
+	windows []Window
+
+	codes    []uint32
+	moments  []moment
+	position []uint32 // by code: one more than its index in codes, or 0
+	bare     moment
+	kind     bareKind
+}
+
+func (b *block) reset(codes int) {
+	if b.position == nil {
+		b.position = make([]uint32, codes)
+	}
+	b.patient = claims.Strings{Text: b.patient.Text[:0], Ends: b.patient.Ends[:0]}
+	b.encounter = claims.Strings{Text: b.encounter.Text[:0], Ends: b.encounter.Ends[:0]}
+	b.facts, b.weights, b.date, b.latest = b.facts[:0], b.weights[:0], b.date[:0], b.latest[:0]
+	b.history = lists{append(b.history.start[:0], 0), b.history.values[:0]}
+}
+
+func (b *block) forgetWindow() {
+	for _, code := range b.codes {
+		b.position[code] = 0
+	}
+	b.codes, b.moments, b.bare, b.kind = b.codes[:0], b.moments[:0], never, noBare
+}
+
+func (r *reader) readPatient(b *block, patient int) {
+	b.windows = r.Design(b.windows[:0], r.table, patient)
+	read := Window{First: -1}
+	for _, window := range b.windows {
+		// A window that extends the last one goes on from it, which keeps a long history linear.
+		if window.First != read.First || window.End < read.End {
+			b.forgetWindow()
+			read = Window{First: window.First, End: window.First}
+		}
+		for ; read.End < window.End; read.End++ {
+			r.readEncounter(b, read.End)
+		}
+		r.emit(b, patient, window)
+	}
+}
+
+func (r *reader) momentOf(encounter int) moment {
+	encounters := &r.table.Encounters
+	return moment{valueOr(encounters.Age, encounter, never.age), valueOr(encounters.Date, encounter, never.date)}
+}
+
+// valueOr returns a value of a column that the data may lack.
+func valueOr[T any](column []T, i int, absent T) T {
+	if len(column) == 0 {
+		return absent
+	}
+	return column[i]
+}
+
+func (r *reader) readEncounter(b *block, encounter int) {
+	when := r.momentOf(encounter)
+	first, end := r.table.EventsOf(encounter)
+	if first == end {
+		b.noteBare(blank, when)
+	}
+	for event := first; event < end; event++ {
+		when.date = valueOr(r.table.Events.Date, event, when.date)
+		switch code := r.ids.codes[r.table.Events.Code[event]]; {
+		case code == noCode:
+			b.noteBare(followUp, when)
+		case b.position[code] == 0:
+			b.codes, b.moments = append(b.codes, code), append(b.moments, when)
+			b.position[code] = uint32(len(b.codes))
+		default:
+			b.moments[b.position[code]-1].extend(when)
+		}
+	}
+}
+
+func (b *block) noteBare(kind bareKind, when moment) {
+	if kind > b.kind {
+		b.kind, b.bare = kind, never
+	}
+	if kind == b.kind {
+		b.bare.extend(when)
+	}
+}
+
+// emit appends the unit of the window that has been read.
+func (r *reader) emit(b *block, patient int, window Window) {
+	patients, encounters := &r.table.Patients, &r.table.Encounters
+	unit := facts{
+		moment: b.bare, kind: b.kind,
+		sex: valueOr(patients.Sex, patient, claims.UnknownSex), race: r.ids.races[valueOr(patients.Race, patient, 0)],
+	}
+	last := window.End - 1
+	if !r.timed && last >= window.First {
+		unit.moment, unit.kind = r.momentOf(last), sole
+	}
+	if window.AtEncounter {
+		b.date = append(b.date, r.momentOf(last).date)
+	}
+	if window.AtEncounter && encounters.ID.Len() > 0 {
+		b.encounter.Append(encounters.ID.Bytes(last))
+	}
+	if len(encounters.Weight) > 0 {
+		b.weights = append(b.weights, firstKnown(encounters.Weight[window.First:window.End]))
+	}
+	if r.timed {
+		b.latest = append(b.latest, b.moments...)
+	}
+	b.patient.Append(patients.ID.Bytes(patient))
+	b.facts = append(b.facts, unit)
+	b.history.values = append(b.history.values, b.codes...)
+	b.history.end()
+}
+
+func firstKnown(values []float32) float32 {
+	for _, value := range values {
+		if !math.IsNaN(float64(value)) {
+			return value
+		}
+	}
+	return float32(math.NaN())
+}
+
+// append adds other units at the end. Where only one side has a column, the other's is filled in.
+func (u *Units) append(other *Units) {
+	rows, entries := u.Len(), len(u.history.values)
+	appendStrings(&u.patient, &other.patient, rows, other.Len())
+	appendStrings(&u.encounter, &other.encounter, rows, other.Len())
+	u.weights = appendColumn(u.weights, other.weights, rows, other.Len(), float32(math.NaN()))
+	u.date = appendColumn(u.date, other.date, rows, other.Len(), claims.NoDay)
+	u.latest = appendColumn(u.latest, other.latest, entries, len(other.history.values), never)
+	u.facts = append(u.facts, other.facts...)
+	u.history.values = append(u.history.values, other.history.values...)
+	for _, start := range other.history.start[1:] {
+		u.history.start = append(u.history.start, entries+start)
+	}
+}
+
+// appendColumn joins two columns of the given lengths, either of which may be absent.
+func appendColumn[T any](to, from []T, have, more int, absent T) []T {
+	if len(to) == 0 && len(from) == 0 {
+		return nil
+	}
+	for len(to) < have {
+		to = append(to, absent)
+	}
+	to = append(to, from...)
+	for len(to) < have+more {
+		to = append(to, absent)
+	}
+	return to
+}
+
+func appendStrings(to, from *claims.Strings, have, more int) {
+	if to.Len() == 0 && from.Len() == 0 {
+		return
+	}
+	for to.Len() < have {
+		to.Append(nil)
+	}
+	offset := uint32(len(to.Text))
+	to.Text = append(to.Text, from.Text...)
+	for _, end := range from.Ends {
+		to.Ends = append(to.Ends, offset+end)
+	}
+	for to.Len() < have+more {
+		to.Append(nil)
+	}
+}

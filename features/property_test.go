@@ -1,0 +1,158 @@
+package features_test
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/simulate"
+)
+
+const target = "icd9cm:25001,25002"
+
+var (
+	targetCodes = []string{"icd9cm:25001", "icd9cm:25002"}
+	otherCodes  = []string{
+		"icd9cm:25000", "icd9cm:2500", "icd9cm:2724", "icd9cm:4019", "icd9cm:4011", "icd9cm:401", "icd9cm:V5861",
+		"icd10cm:I10", "hcpcs:99213", "drg:638", "person:enrolled",
+	}
+)
+
+func drawPatients(t *rapid.T) []patient {
+	visits := rapid.Custom(func(t *rapid.T) visit {
+		return visit{
+			age:   rapid.SampledFrom([]float32{noAge, 0, 40, 41, 77}).Draw(t, "age"),
+			date:  rapid.SampledFrom([]claims.Day{claims.NoDay, 10, 20, 400}).Draw(t, "date"),
+			codes: rapid.SliceOfN(rapid.SampledFrom(slices.Concat(targetCodes, otherCodes)), 0, 4).Draw(t, "codes"),
+		}
+	})
+	patients := make([]patient, rapid.IntRange(1, 12).Draw(t, "patients"))
+	for i := range patients {
+		patients[i] = patient{
+			fmt.Sprint(i), claims.Sex(rapid.IntRange(0, 2).Draw(t, "sex")),
+			rapid.SampledFrom([]string{"", "black", "white"}).Draw(t, "race"), rapid.SliceOfN(visits, 1, 3).Draw(t, "visits"),
+		}
+	}
+	return patients
+}
+
+// strip deletes the target's rows. A patient who would vanish keeps them, with no code.
+func strip(p patient) patient {
+	var kept, emptied []visit
+	for _, v := range p.visits {
+		had := len(v.codes)
+		v.codes = slices.DeleteFunc(slices.Clone(v.codes), func(code string) bool { return slices.Contains(targetCodes, code) })
+		if had > 0 && len(v.codes) == 0 {
+			emptied = append(emptied, v)
+		} else {
+			kept = append(kept, v)
+		}
+	}
+	if p.visits = kept; kept == nil {
+		p.visits = emptied
+	}
+	return p
+}
+
+func TestStrippingTheTargetChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		patients := drawPatients(t)
+		var stripped []patient
+		for _, p := range patients {
+			stripped = append(stripped, strip(p))
+		}
+		whole, bare := gather(features.Options{}, tableOf(patients...)), gather(features.Options{}, tableOf(stripped...))
+		recipe := features.Learn(whole.View(maskOf(target)), features.Rules{})
+		if got, want := spell(recipe, bare), spell(recipe, whole); !slices.Equal(got, want) {
+			t.Fatalf("stripped %q\nwhole    %q", got, want)
+		}
+		for i := range patients {
+			if got, want := bare.View(recipe.Mask).Date(i), whole.View(recipe.Mask).Date(i); got != want {
+				t.Fatalf("patient %d: stripped date %v, whole %v", i, got, want)
+			}
+		}
+	})
+}
+
+func TestShardsChangeNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		patients := drawPatients(t)
+		cut := rapid.IntRange(0, len(patients)).Draw(t, "cut")
+		one := gather(features.Options{}, tableOf(patients...))
+		two := gather(features.Options{}, tableOf(patients[:cut]...), tableOf(patients[cut:]...))
+		rules := features.Rules{MinUnits: rapid.IntRange(1, 4).Draw(t, "least")}
+		recipe := features.Learn(one.View(maskOf(target)), rules)
+		if other := features.Learn(two.View(maskOf(target)), rules); !reflect.DeepEqual(other, recipe) {
+			t.Fatalf("two tables %v\none table  %v", other, recipe)
+		}
+		if got, want := spell(recipe, two), spell(recipe, one); !slices.Equal(got, want) {
+			t.Fatalf("two tables %q\none table  %q", got, want)
+		}
+		for column, count := range matrixOf(recipe, one).Counts()[:recipe.Shape().Flags] {
+			if count < rules.MinUnits {
+				t.Fatalf("%v has %d units", recipe.Column(column), count)
+			}
+		}
+	})
+}
+
+// The expected rows come from a plain roll-up of the table, written here.
+func TestManyBlocksAgreeWithAPlainRollUp(t *testing.T) {
+	ctx, vocab := context.Background(), codes.Builtin()
+	source := must(simulate.Discharges(simulate.Options{Patients: 70_000, Seed: 3}))
+	mask := maskOf("icd9cm:401*")
+	recipe := features.Learn(must(features.Gather(ctx, source, features.Options{})).View(mask), features.Rules{MinUnits: 3})
+	columns := map[codes.Code]uint32{}
+	for column, feature := range recipe.Codes {
+		columns[feature.Code] = uint32(column)
+	}
+	var want [][]uint32
+	for table, err := range source.Tables(ctx) {
+		rolled := make([][]uint32, len(must(table, err).Codes))
+		for id, code := range table.Codes {
+			for _, level := range vocab.Levels(code.System) {
+				for _, group := range vocab.Groups(level, code) {
+					if column, ok := columns[group]; ok && vocab.Match(mask.Target, code) == codes.Outside {
+						rolled[id] = append(rolled[id], column)
+					}
+				}
+			}
+		}
+		for encounter := range table.Encounters.Len() {
+			var row []uint32
+			first, end := table.EventsOf(encounter)
+			for _, id := range table.Events.Code[first:end] {
+				row = append(row, rolled[id]...)
+			}
+			slices.Sort(row)
+			want = append(want, slices.Compact(row))
+		}
+	}
+	recipe = recipe.Without(features.Sex, features.Race)
+	for units, err := range features.Batches(ctx, source, features.Options{Threads: 3}) {
+		x := matrixOf(recipe, must(units, err))
+		for i := range x.Len() {
+			if !slices.Equal(x.Flags(i), want[i]) {
+				t.Fatalf("patient %s: got %v, want %v", units.Patient(i), x.Flags(i), want[i])
+			}
+		}
+		want = want[x.Len():]
+	}
+	if len(want) > 0 {
+		t.Errorf("%d patients are in no batch", len(want))
+	}
+}
+
+func BenchmarkMatrix(b *testing.B) {
+	units := must(features.Gather(b.Context(), must(simulate.Discharges(simulate.Options{Patients: 120_000})), features.Options{}))
+	for b.Loop() {
+		matrixOf(features.Learn(units.View(maskOf("icd9cm:401*")), features.Rules{MinUnits: 11}), units)
+	}
+}

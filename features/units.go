@@ -1,0 +1,213 @@
+package features
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+)
+
+// Units holds what is known of each thing to be scored, before any mask. It is safe for
+// concurrent use.
+type Units struct {
+	dictionary *dictionary
+	numbered   bool
+
+	patient claims.Strings
+	facts   []facts
+	weights []float32 // nil without survey weights
+	// encounter and date are empty unless units stand for encounters.
+	encounter claims.Strings
+	date      []claims.Day
+
+	// history lists each unit's distinct codes. latest has an entry for each of its values; it is nil
+	// where every unit is one encounter of one day, whose age and date are then in facts.
+	history lists
+	latest  []moment
+
+	countOnce sync.Once
+	counts    []int
+}
+
+// facts are what a unit has besides codes.
+type facts struct {
+	// moment is that of the unit's encounters with no code, which no mask can empty.
+	moment
+	race uint16
+	sex  claims.Sex
+	kind bareKind
+}
+
+// A bareKind says which encounters gave a unit's facts their moment. A later kind overrides an
+// earlier one.
+type bareKind uint8
+
+const (
+	noBare   bareKind = iota
+	blank             // encounters with no event
+	followUp          // encounters with events of the person system
+	sole              // the unit's one encounter, whose moment holds under any mask
+)
+
+// A moment is the highest age and the latest date of some events.
+type moment struct {
+	age  float32
+	date claims.Day
+}
+
+var never = moment{float32(math.NaN()), claims.NoDay}
+
+func (m *moment) extend(by moment) {
+	if by.age > m.age || math.IsNaN(float64(m.age)) {
+		m.age = by.age
+	}
+	m.date = max(m.date, by.date)
+}
+
+// Len returns the number of units.
+func (u *Units) Len() int { return len(u.facts) }
+
+// Patient returns the id of unit i's patient, which the caller must not change.
+func (u *Units) Patient(i int) []byte { return u.patient.Bytes(i) }
+
+// Numbered says that the patients' ids are record numbers, which match no patient of other data.
+func (u *Units) Numbered() bool { return u.numbered }
+
+// Encounter returns the id of the encounter that unit i stands for, if there is one.
+func (u *Units) Encounter(i int) []byte {
+	if u.encounter.Len() == 0 {
+		return nil
+	}
+	return u.encounter.Bytes(i)
+}
+
+// Sex returns the sex of unit i's patient.
+func (u *Units) Sex(i int) claims.Sex { return u.facts[i].sex }
+
+// Race returns the race of unit i's patient, or "" if it is unknown.
+func (u *Units) Race(i int) string { return u.dictionary.races[u.facts[i].race] }
+
+// Weights returns each unit's survey weight, NaN where unknown, or nil if the data has none.
+func (u *Units) Weights() []float32 { return u.weights }
+
+// Codes returns the codes of the source that the units came from, and how many of the units have
+// each. The caller must change neither.
+func (u *Units) Codes() (all []codes.Code, counts []int) {
+	u.countOnce.Do(func() {
+		u.counts = make([]int, len(u.dictionary.codes))
+		for _, code := range u.history.values {
+			u.counts[code]++
+		}
+	})
+	return u.dictionary.codes, u.counts
+}
+
+// Systems returns the systems of the units' codes, in order.
+func (u *Units) Systems() []codes.System {
+	var systems []codes.System
+	all, counts := u.Codes()
+	for id, code := range all {
+		if counts[id] > 0 && !slices.Contains(systems, code.System) {
+			systems = append(systems, code.System)
+		}
+	}
+	slices.Sort(systems)
+	return systems
+}
+
+// Levels returns the levels that the units' codes are rolled up to.
+func (u *Units) Levels() []codes.Level {
+	var levels []codes.Level
+	for _, system := range u.Systems() {
+		for _, level := range u.dictionary.vocab.Levels(system) {
+			if u.dictionary.uses(level) && !slices.Contains(levels, level) {
+				levels = append(levels, level)
+			}
+		}
+	}
+	return levels
+}
+
+// Highest returns, for each unit, the highest rank of its codes, or 0 if it has none.
+func (u *Units) Highest(rank func(codes.Code) uint8) []uint8 {
+	ranks := make([]uint8, len(u.dictionary.codes))
+	for id, code := range u.dictionary.codes {
+		ranks[id] = rank(code)
+	}
+	highest := make([]uint8, u.Len())
+	for i := range highest {
+		var top uint8
+		for _, code := range u.history.at(i) {
+			top = max(top, ranks[code])
+		}
+		highest[i] = top
+	}
+	return highest
+}
+
+// Nested reports whether, of two features, one has no code that the other lacks.
+func (u *Units) Nested(a, b codes.Code) bool {
+	d := u.dictionary
+	first, second := d.featureIDs[a], d.featureIDs[b]
+	var onlyFirst, onlySecond bool
+	for code := range d.codes {
+		inFirst, inSecond := slices.Contains(d.rollup.at(code), first), slices.Contains(d.rollup.at(code), second)
+		onlyFirst, onlySecond = onlyFirst || inFirst && !inSecond, onlySecond || inSecond && !inFirst
+	}
+	return !onlyFirst || !onlySecond
+}
+
+// Pick returns the given units, in the given order.
+func (u *Units) Pick(rows []int32) *Units {
+	picked := &Units{
+		dictionary: u.dictionary, numbered: u.numbered,
+		patient: pickStrings(&u.patient, rows), encounter: pickStrings(&u.encounter, rows),
+		facts: pick(u.facts, rows), weights: pick(u.weights, rows), date: pick(u.date, rows),
+	}
+	// Finding every list before copying any lets the processor overlap their cache misses.
+	start := make([]int, len(rows)+1)
+	for i, row := range rows {
+		start[i+1] = start[i] + u.history.start[row+1] - u.history.start[row]
+	}
+	picked.history = lists{start, pickLists(u.history.values, u.history.start, start, rows)}
+	picked.latest = pickLists(u.latest, u.history.start, start, rows)
+	return picked
+}
+
+func pick[T any](values []T, rows []int32) []T {
+	if values == nil {
+		return nil
+	}
+	picked := make([]T, len(rows))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
+}
+
+// pickLists copies the given lists, which start at from in values, to start at to.
+func pickLists[T any](values []T, from, to []int, rows []int32) []T {
+	if values == nil {
+		return nil
+	}
+	picked := make([]T, to[len(rows)])
+	for i, row := range rows {
+		copy(picked[to[i]:to[i+1]], values[from[row]:])
+	}
+	return picked
+}
+
+func pickStrings(column *claims.Strings, rows []int32) claims.Strings {
+	var picked claims.Strings
+	if column.Len() == 0 {
+		return picked
+	}
+	picked.Ends = make([]uint32, 0, len(rows))
+	picked.Text = make([]byte, 0, (len(column.Text)/column.Len()+1)*len(rows))
+	for _, row := range rows {
+		picked.Append(column.Bytes(int(row)))
+	}
+	return picked
+}
