@@ -37,21 +37,21 @@ const maxLogOdds = 16
 // Gradients draws the set kept, and gives each row its gradient and Hessian of the logistic loss,
 // times its weight and rounded at random. A case's weight has a minus sign, and a row of weight 0 is
 // not kept. Each slice has an entry for every row of the blocks.
-func Gradients(g, h []int32, kept []Block, scores, weights []float32, sampling Sampling) {
+func Gradients(g, h []int32, kept []Block, scores, weights []Strip, sampling Sampling) {
 	rows := len(kept) * BlockRows
-	gradients(g[:rows], h[:rows], kept, scores[:rows], weights[:rows], &sampling)
+	gradients(g[:rows], h[:rows], kept, scores[:len(kept)], weights[:len(kept)], &sampling)
 }
 
-func gradientsPortable(g, h []int32, kept []Block, scores, weights []float32, sampling *Sampling) {
+func gradientsPortable(g, h []int32, kept []Block, scores, weights []Strip, sampling *Sampling) {
 	clear(kept)
-	for i, score := range scores {
+	for i := range g {
 		// Wellons's lowbias32 hash gives 22 bits for the draw and 10 for rounding.
 		random := sampling.Seed + uint32(i)
 		random = (random ^ random>>16) * 0x7feb352d
 		random = (random ^ random>>15) * 0x846ca68b
 		random ^= random >> 16
 
-		weight, sign := weights[i], float32(1)
+		score, weight, sign := scores[i/BlockRows][i%BlockRows], weights[i/BlockRows][i%BlockRows], float32(1)
 		if weight < 0 {
 			weight, sign = -weight, -1
 		}

@@ -1,6 +1,6 @@
 package kernel
 
-func gradients(g, h []int32, kept []Block, scores, weights []float32, sampling *Sampling) {
+func gradients(g, h []int32, kept []Block, scores, weights []Strip, sampling *Sampling) {
 	switch active {
 	case avx512:
 		gradientsAVX512(g, h, kept, scores, weights, sampling)

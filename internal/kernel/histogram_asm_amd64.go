@@ -3,7 +3,7 @@
 package kernel
 
 //go:noescape
-func gradientsAVX512(g []int32, h []int32, kept []Block, scores []float32, weights []float32, sampling *Sampling)
+func gradientsAVX512(g []int32, h []int32, kept []Block, scores []Strip, weights []Strip, sampling *Sampling)
 
 //go:noescape
 func drainSumsAVX512(to []Sum, from []Sum)
@@ -15,7 +15,7 @@ func subtractSumsAVX512(whole []Sum, part []Sum)
 func bestSideAVX512(sides []Sum, allowed []float32, room []float32, parent *Parent) (int, float32)
 
 //go:noescape
-func gradientsAVX2(g []int32, h []int32, kept []Block, scores []float32, weights []float32, sampling *Sampling)
+func gradientsAVX2(g []int32, h []int32, kept []Block, scores []Strip, weights []Strip, sampling *Sampling)
 
 //go:noescape
 func drainSumsAVX2(to []Sum, from []Sum)

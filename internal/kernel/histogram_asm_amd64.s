@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// func gradientsAVX512(g []int32, h []int32, kept []Block, scores []float32, weights []float32, sampling *Sampling)
+// func gradientsAVX512(g []int32, h []int32, kept []Block, scores []Strip, weights []Strip, sampling *Sampling)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·gradientsAVX512(SB), NOSPLIT, $0-128
 	MOVQ         g_base+0(FP), AX
@@ -16,7 +16,7 @@ TEXT ·gradientsAVX512(SB), NOSPLIT, $0-128
 	VBROADCASTSS 8(DI), Z2
 	VPADDD       laneNumbers<>+0(SB), Z0, Z0
 	VMOVUPS      one<>+0(SB), Z3
-	MOVQ         scores_len+80(FP), DI
+	MOVQ         g_len+8(FP), DI
 	TESTQ        DI, DI
 	JLE          rows_done
 
@@ -684,7 +684,7 @@ DATA partner8<>+56(SB)/4, $0x00000006
 DATA partner8<>+60(SB)/4, $0x00000007
 GLOBL partner8<>(SB), RODATA|NOPTR, $64
 
-// func gradientsAVX2(g []int32, h []int32, kept []Block, scores []float32, weights []float32, sampling *Sampling)
+// func gradientsAVX2(g []int32, h []int32, kept []Block, scores []Strip, weights []Strip, sampling *Sampling)
 // Requires: AVX, AVX2, FMA3
 TEXT ·gradientsAVX2(SB), NOSPLIT, $0-128
 	MOVQ         g_base+0(FP), AX
@@ -698,7 +698,7 @@ TEXT ·gradientsAVX2(SB), NOSPLIT, $0-128
 	VBROADCASTSS 8(DI), Y2
 	VPADDD       laneNumbers<>+0(SB), Y0, Y0
 	VMOVUPS      one<>+0(SB), Y3
-	MOVQ         scores_len+80(FP), DI
+	MOVQ         g_len+8(FP), DI
 	TESTQ        DI, DI
 	JLE          rows_done
 

@@ -2,7 +2,7 @@
 
 package kernel
 
-func gradients(g, h []int32, kept []Block, scores, weights []float32, sampling *Sampling) {
+func gradients(g, h []int32, kept []Block, scores, weights []Strip, sampling *Sampling) {
 	gradientsPortable(g, h, kept, scores, weights, sampling)
 }
 

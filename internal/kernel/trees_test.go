@@ -136,10 +136,13 @@ func TestGradientsAreUnbiased(t *testing.T) {
 	eachVariant(t, func(t *testing.T) {
 		const blocks, rows = 400, 400 * BlockRows
 		g, h, kept := make([]int32, rows), make([]int32, rows), make([]Block, blocks)
+		filled := func(value float32) []Strip {
+			return slices.Repeat([]Strip{Strip(slices.Repeat([]float32{value}, BlockRows))}, blocks)
+		}
 		for _, c := range []struct{ score, weight, share, steepness float32 }{
 			{-3, 5, 1, 1e30}, {-3, -5, 1, 1e30}, {1, 7, 0.5, 1e30}, {-2, 9, 1, 2}, {40, -9, 1, 1e30}, {0, 0, 1, 1e30},
 		} {
-			Gradients(g, h, kept, slices.Repeat([]float32{c.score}, rows), slices.Repeat([]float32{c.weight}, rows), Sampling{7, c.share, c.steepness})
+			Gradients(g, h, kept, filled(c.score), filled(c.weight), Sampling{7, c.share, c.steepness})
 			p, y := 1/(1+math.Exp(-float64(c.score))), 0.0
 			if c.weight < 0 {
 				y = 1

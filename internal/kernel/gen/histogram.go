@@ -58,12 +58,12 @@ func (v isa) hash(counter reg.Register) reg.VecVirtual {
 }
 
 func (v isa) gradients() {
-	v.text("gradients", "func(g, h []int32, kept []Block, scores, weights []float32, sampling *Sampling)")
+	v.text("gradients", "func(g, h []int32, kept []Block, scores, weights []Strip, sampling *Sampling)")
 	g, h, kept, scores, weights, sampling := base("g"), base("h"), base("kept"), base("scores"), base("weights"), word("sampling")
 	counter, share, steepness := v.spread(at(sampling, 0)), v.spread(at(sampling, 4)), v.spread(at(sampling, 8))
 	VPADDD(series("laneNumbers", func(i uint32) uint32 { return i }), counter, counter)
 	one, signBit := v.load(float("one", 1)), integer("signBit", 1<<31)
-	repeat("rows", length("scores"), v.lanes(), func() {
+	repeat("rows", length("g"), v.lanes(), func() {
 		weight, sign, miss := v.load(at(weights, 0)), v.vec(), v.vec()
 		VANDPS(signBit, weight, sign)
 		VXORPS(sign, weight, weight)
