@@ -55,7 +55,7 @@ func newDischarges(o Options) (*generator, error) {
 		t.Events.Code = make([]claims.CodeID, 0, roomEach*(hi-lo))
 		odds, found := make([]float64, len(conditions)), make([]int, 0, len(conditions))
 		for patient := lo; patient < hi; patient++ {
-			random := newStream(g.Seed, patient, forHealth)
+			random := newStream(g.options.Seed, patient, forHealth)
 			band := inpatientAges[random.pick(inpatientAgeTotals)]
 			age := band.from + random.below(band.below-band.from)
 			p := newPerson(&random, band.femaleShare)

@@ -35,7 +35,7 @@ var (
 
 // A generator is a [claims.Source] that makes its tables as they are asked for.
 type generator struct {
-	Options
+	options Options
 	catalog *catalog
 	// what names the records, for the origin.
 	what string
@@ -56,33 +56,34 @@ func newGenerator(o Options, what string, perTable int) (*generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &generator{Options: o, catalog: catalog, what: what, perTable: perTable}, nil
+	return &generator{options: o, catalog: catalog, what: what, perTable: perTable}, nil
 }
 
 // Origin says that the claims are synthetic.
 func (g *generator) Origin() claims.Origin {
 	return claims.Origin{
 		Layout:    "simulated",
-		Reading:   []string{fmt.Sprintf("These are synthetic %s, simulated with seed %d.", g.what, g.Seed)},
+		Reading:   []string{fmt.Sprintf("These are synthetic %s, simulated with seed %d.", g.what, g.options.Seed)},
 		Synthetic: true,
 	}
 }
 
 // Tables simulates the claims anew, a table on each thread at a time.
 func (g *generator) Tables(ctx context.Context) iter.Seq2[*claims.Table, error] {
-	return inOrder(ctx, g, func(t *claims.Table) *claims.Table { return t })
+	return inOrder(ctx, g.options, g.perTable, g.table)
 }
 
-// inOrder yields the converted tables of g. Making and converting them runs on all threads, and
-// holds one table for each.
-func inOrder[T any](ctx context.Context, g *generator, convert func(*claims.Table) T) iter.Seq2[T, error] {
+// inOrder cuts the patients into blocks, and yields what build makes of each. It builds on all
+// threads, and holds one block for each.
+func inOrder[T any](ctx context.Context, o Options, perBlock int, build func(lo, hi int) T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		tables := (g.Patients-1)/g.perTable + 1
-		round := make([]T, min(parallel.Threads(g.Threads), tables))
-		for first := 0; first < tables; first += len(round) {
-			round = round[:min(len(round), tables-first)]
-			err := parallel.For(ctx, g.Threads, len(round), func(_, i int) error {
-				round[i] = convert(g.table(first + i))
+		blocks := (o.Patients-1)/perBlock + 1
+		round := make([]T, min(parallel.Threads(o.Threads), blocks))
+		for first := 0; first < blocks; first += len(round) {
+			round = round[:min(len(round), blocks-first)]
+			err := parallel.For(ctx, o.Threads, len(round), func(_, i int) error {
+				lo := (first + i) * perBlock
+				round[i] = build(lo, lo+min(perBlock, o.Patients-lo))
 				return nil
 			})
 			if err != nil {
@@ -99,12 +100,11 @@ func inOrder[T any](ctx context.Context, g *generator, convert func(*claims.Tabl
 	}
 }
 
-func (g *generator) table(number int) *claims.Table {
+func (g *generator) table(lo, hi int) *claims.Table {
 	t := &claims.Table{Races: races}
 	t.Patients.First = []uint32{0}
 	t.Encounters.First = []uint32{0}
-	lo := number * g.perTable
-	g.fill(t, lo, lo+min(g.perTable, g.Patients-lo))
+	g.fill(t, lo, hi)
 	keepUsedCodes(t, g.catalog.codes)
 	return t
 }

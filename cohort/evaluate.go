@@ -1,0 +1,233 @@
+package cohort
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/internal/parallel"
+)
+
+// blockSize is the number of patients, or of codes, in one job.
+const blockSize = 1 << 11
+
+// Options are the settings of [Definition.Evaluate].
+type Options struct {
+	// Vocab resolves groups such as ccs. The default is the built-in one.
+	Vocab *codes.Vocab
+	// Perhaps also counts a cut code that may be in a set that is [Definition.Evidence]. A patient
+	// who meets an outcome only so is neither case nor control.
+	Perhaps bool
+	Threads int
+}
+
+// A Match is an encounter or episode at which a definition is met.
+type Match struct {
+	// Day is when all that the match rests on was known, and Start is the first day of that. Day is
+	// [claims.NoDay] if it rests on an undated row, and Start is if it rests on no other.
+	Day, Start claims.Day
+	// Encounter indexes the table's encounters. For an episode, it is the first.
+	Encounter int32
+}
+
+// A Result says when each patient of a table met a definition.
+type Result struct {
+	definition *Definition
+	table      *claims.Table
+	blocks     []block
+}
+
+// A block holds the results of blockSize patients.
+type block struct {
+	matches []Match
+	// ends[i] is the number of matches up to and with patient i's.
+	ends []uint32
+	// met and excluded are the first days of the rule and of the exclusion. They are nil unless the
+	// definition has an age or an exclusion, which [Result.AsOf] must judge anew.
+	met, excluded []claims.Day
+}
+
+// Matches returns a patient's matches by day, undated ones last. The caller must not change them.
+func (r *Result) Matches(patient int) []Match {
+	b, i := &r.blocks[patient/blockSize], patient%blockSize
+	if i == 0 {
+		return b.matches[:b.ends[0]]
+	}
+	return b.matches[b.ends[i-1]:b.ends[i]]
+}
+
+// First returns the day when a patient first met the definition, or [claims.NoDay] if no match is dated.
+func (r *Result) First(patient int) claims.Day {
+	if matches := r.Matches(patient); len(matches) > 0 {
+		return matches[0].Day
+	}
+	return claims.NoDay
+}
+
+// MetBy reports whether a patient had met the definition on or before the day. It suits an outcome.
+func (r *Result) MetBy(patient int, day claims.Day) bool {
+	first := r.First(patient)
+	return first != claims.NoDay && first <= day
+}
+
+// AsOf reports whether a patient is in the cohort on the day: the rule was met by then, the
+// exclusion was not, and the age fits on that very day. Without those two it is [Result.MetBy].
+func (r *Result) AsOf(patient int, day claims.Day) bool {
+	b, i := &r.blocks[patient/blockSize], patient%blockSize
+	if b.met == nil {
+		return r.MetBy(patient, day)
+	}
+	ages := r.definition.ages
+	return b.met[i] <= day && day < b.excluded[i] && (!ages.limited || ages.has(AgeOn(r.table, patient, day)))
+}
+
+// A plan is what all threads share while they apply a definition to a table.
+type plan struct {
+	*Definition
+	table *claims.Table
+	// masks and roles have an entry for each code of the table.
+	masks []uint64
+	roles []role
+	// whole says that events in no set matter too, and codeless that they can make a match alone.
+	whole, codeless bool
+}
+
+// An engine applies a plan to one patient after another, reusing its memory.
+type engine struct {
+	*plan
+	patientSex claims.Sex
+	facts      []fact
+	groups     int // a bound on fact.group
+	hits       []hit
+
+	care   []*fact
+	seen   []bool
+	halves []int
+	shares []share
+	found  []Match
+
+	_ [64]byte // keeps each thread's engine on cache lines of its own
+}
+
+// Evaluate finds every match of the definition in a table. It does not check that the sets suit the
+// data or the vocabulary: a set that matches no code is just never found.
+func (d *Definition) Evaluate(ctx context.Context, t *claims.Table, o Options) (*Result, error) {
+	p, err := d.plan(ctx, t, o)
+	if err != nil {
+		return nil, err
+	}
+	patients := t.Patients.Len()
+	result := &Result{definition: d, table: t, blocks: make([]block, (patients+blockSize-1)/blockSize)}
+	engines := make([]engine, min(parallel.Threads(o.Threads), len(result.blocks)))
+	err = parallel.Blocks(ctx, o.Threads, patients, blockSize, func(worker, lo, hi int) error {
+		engines[worker].plan = p
+		result.blocks[lo/blockSize] = engines[worker].run(lo, hi)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (d *Definition) plan(ctx context.Context, t *claims.Table, o Options) (*plan, error) {
+	p := &plan{Definition: d, table: t, masks: make([]uint64, len(t.Codes)), roles: make([]role, len(t.Codes))}
+	p.codeless = d.rule.codeless()
+	p.whole = p.codeless || d.exclude != nil && d.exclude.codeless() || d.stays || d.episodes
+	vocab := cmp.Or(o.Vocab, codes.Builtin())
+	return p, parallel.Blocks(ctx, o.Threads, len(t.Codes), blockSize, func(_, lo, hi int) error {
+		for id := lo; id < hi; id++ {
+			p.roles[id] = roleOf(t.Codes[id].System)
+			for bit, set := range d.sets {
+				in := vocab.Match(set, t.Codes[id])
+				if in == codes.Inside || in == codes.Perhaps && o.Perhaps && d.evidence>>bit&1 != 0 {
+					p.masks[id] |= 1 << bit
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// codeless reports whether any part of the rule finds encounters whatever their codes.
+func (r *rule) codeless() bool {
+	return r.kind == findRule && r.codes == 0 || slices.ContainsFunc(r.parts, (*rule).codeless)
+}
+
+func (e *engine) run(lo, hi int) block {
+	b := block{ends: make([]uint32, hi-lo)}
+	if e.ages.limited || e.exclude != nil {
+		b.met, b.excluded = make([]claims.Day, hi-lo), make([]claims.Day, hi-lo)
+	}
+	e.found = e.found[:0]
+	for patient := lo; patient < hi; patient++ {
+		met, excluded := undated, undated
+		if e.mayMatch(patient) {
+			met, excluded = e.match(patient)
+		}
+		b.ends[patient-lo] = uint32(len(e.found))
+		if b.met != nil {
+			b.met[patient-lo], b.excluded[patient-lo] = met, excluded
+		}
+	}
+	b.matches = slices.Clone(e.found)
+	return b
+}
+
+// mayMatch passes over most patients by their codes alone.
+func (e *engine) mayMatch(patient int) bool {
+	t := e.table
+	if e.patientSex = claims.UnknownSex; len(t.Patients.Sex) > 0 {
+		e.patientSex = t.Patients.Sex[patient]
+	}
+	if e.sex != claims.UnknownSex && e.sex != e.patientSex {
+		return false
+	}
+	if e.codeless {
+		return true
+	}
+	first, end := t.EncountersOf(patient)
+	masks, evidence := e.masks, e.evidence
+	for _, code := range t.Events.Code[t.Encounters.First[first]:t.Encounters.First[end]] {
+		if masks[code]&evidence != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// match appends a patient's matches to e.found, and returns the first days of rule and exclusion.
+func (e *engine) match(patient int) (met, excluded claims.Day) {
+	e.gather(patient)
+	e.hits = e.hits[:0]
+	e.eval(e.rule)
+	count := len(e.hits)
+	if count == 0 {
+		return undated, undated
+	}
+	met, excluded = e.hits[0].day, undated
+	isExcluded := e.exclude != nil && e.eval(e.exclude) < len(e.hits)
+	if isExcluded {
+		excluded = e.hits[count].day
+	}
+	for _, h := range e.oncePerGroup(e.hits[:count]) {
+		m := Match{Day: public(h.day), Start: public(h.start), Encounter: e.facts[h.fact].unit}
+		if isExcluded && excluded <= h.day {
+			break
+		}
+		if !e.ages.limited || e.ages.has(AgeOn(e.table, patient, m.Day)) {
+			e.found = append(e.found, m)
+		}
+	}
+	return met, excluded
+}
+
+// public turns the engine's date into the table's.
+func public(day claims.Day) claims.Day {
+	if day == undated {
+		return claims.NoDay
+	}
+	return day
+}
