@@ -35,7 +35,7 @@ func tableCure(system System, data []System) string {
 		return "AHRQ's CCS is for ICD-9-CM. For ICD-10-CM use ccsr (claimml vocab fetch ccsr), " +
 			"or give --vocab a table with the columns icd10cm and " + string(system)
 	case system.numbered():
-		return "Run claimml vocab fetch ccs, or download " + Publications[0].URL + " and name it with --vocab"
+		return "Run claimml vocab fetch ccs, or download " + ccsURL + " and name it with --vocab"
 	case isCCS(system):
 		return "Run claimml vocab fetch ccs-multi," + own
 	case system == CCSR:

@@ -92,7 +92,11 @@ func descriptions(system System, start, end, from int) func(*table.Member, strin
 			}
 			b.add(value, strings.TrimSpace(line[from:]))
 		}
-		return reading{string(system), []*part{newPart(descriptionPart, system, "", true, b.list())}}, nil
+		name := system
+		if system == ICD9PCS {
+			name = ICD9CM // its third volume
+		}
+		return reading{string(name), []*part{newPart(descriptionPart, system, "", true, b.list())}}, nil
 	}
 }
 
@@ -127,7 +131,10 @@ func readGEM(m *table.Member, text string) (reading, error) {
 	for _, from := range []System{ICD9CM, ICD10CM, ICD9PCS, ICD10PCS} {
 		lines, stop := gemLines(text, from)
 		if stop == 0 {
-			name := map[System]string{ICD9CM: "gem-dx9", ICD10CM: "gem-dx10", ICD9PCS: "gem-pr9", ICD10PCS: "gem-pr10"}[from]
+			name := "gem"
+			if from == ICD9PCS || from == ICD10PCS {
+				name = "gem-pcs"
+			}
 			return reading{name, []*part{newPart(translationPart, from, from.OtherVersion(), false, lines)}}, nil
 		}
 		if err == nil || stop > 1 {

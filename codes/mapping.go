@@ -40,7 +40,7 @@ func (g grid) read() (reading, error) {
 		if err := g.addGroups(&b, source, target, lines); err != nil {
 			return reading{}, err
 		}
-		b.describe(target, false)
+		b.describe(target, r.publication == "ccs") // AHRQ cuts these short, and gives them whole in another file
 	}
 	r.parts = b.parts(r.publication != "")
 	if len(r.parts) == 0 {

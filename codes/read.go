@@ -40,7 +40,7 @@ func ReadTable(ctx context.Context, path string) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	readings, err := readMembers(ctx, members)
+	readings, err := readFiles(ctx, members)
 	if err != nil {
 		return Table{}, err
 	}
@@ -62,9 +62,27 @@ func ReadTable(ctx context.Context, path string) (Table, error) {
 	return t, err
 }
 
-// readMembers reads the members that are code tables. Publishers put workbooks beside their text
-// files with the same content, so these are opened only where no text file is a publisher's.
-func readMembers(ctx context.Context, members []*table.Member) ([]reading, error) {
+// readFiles reads the members that are code tables, a file on disk at a time.
+func readFiles(ctx context.Context, members []*table.Member) ([]reading, error) {
+	var readings []reading
+	lone := len(members) == 1
+	for len(members) > 0 {
+		n := 1
+		for n < len(members) && members[n].File == members[0].File {
+			n++
+		}
+		some, err := readMembers(ctx, members[:n], lone)
+		if err != nil {
+			return nil, err
+		}
+		readings, members = append(readings, some...), members[n:]
+	}
+	return readings, nil
+}
+
+// readMembers reads one file's members; a lone member must be a code table. Beside its text files a
+// publisher's archive has workbooks that repeat them and lists of labels, which are passed over.
+func readMembers(ctx context.Context, members []*table.Member, lone bool) ([]reading, error) {
 	var readings []reading
 	for _, workbooks := range []bool{false, true} {
 		for _, m := range members {
@@ -73,7 +91,7 @@ func readMembers(ctx context.Context, members []*table.Member) ([]reading, error
 				continue
 			}
 			r, err := readMember(ctx, m)
-			if errors.Is(err, errNotCodeTable) && len(members) > 1 {
+			if errors.Is(err, errNotCodeTable) && !lone {
 				continue
 			} else if err != nil {
 				return nil, err
@@ -81,7 +99,9 @@ func readMembers(ctx context.Context, members []*table.Member) ([]reading, error
 			readings = append(readings, r)
 		}
 		if slices.ContainsFunc(readings, func(r reading) bool { return r.publication != "" }) {
-			break
+			return slices.DeleteFunc(readings, func(r reading) bool {
+				return !slices.ContainsFunc(r.parts, func(p *part) bool { return p.From.Known() || p.To.Known() })
+			}), nil
 		}
 	}
 	return readings, nil
@@ -141,9 +161,7 @@ func readWhole(m *table.Member, encoding string) (string, error) {
 // short and long descriptions or with and without categories, and then the fuller one is kept.
 func mergeParts(parts []*part, r reading) []*part {
 	for _, p := range r.parts {
-		i := slices.IndexFunc(parts, func(q *part) bool {
-			return q.Kind == p.Kind && q.From == p.From && q.To == p.To && q.Aside == p.Aside
-		})
+		i := slices.IndexFunc(parts, p.like)
 		switch {
 		case i < 0 || r.publication == "" || p.Kind != descriptionPart:
 			parts = append(parts, p)

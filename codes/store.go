@@ -44,16 +44,12 @@ func (s Store) Tables() ([]Table, error) {
 		if filepath.Ext(entry.Name()) != storeExtension || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		path := filepath.Join(string(s), entry.Name())
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return nil, fmt.Errorf("reading the kept code tables: %w", err)
-		}
-		stored, err := decodeTables(data)
+		stored, err := readStored(filepath.Join(string(s), entry.Name()))
 		if errors.Is(err, errDamaged) {
-			return nil, fmt.Errorf("%s: %w. Delete that file, and add its table again", path, err)
+			return nil, fmt.Errorf("%w. Run claimml vocab remove %s, and add that table again",
+				err, strings.TrimSuffix(entry.Name(), storeExtension))
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, err
 		}
 		tables = append(tables, stored...)
 	}
@@ -61,12 +57,43 @@ func (s Store) Tables() ([]Table, error) {
 	return tables, nil
 }
 
-// Add keeps a table, in place of any other of its name. The file appears whole or not at all.
-func (s Store) Add(t Table) error {
+func readStored(path string) ([]Table, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	tables, err := decodeTables(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return tables, nil
+}
+
+// Add keeps a table, and returns it as kept with the table that it replaced, if any. It replaces one
+// of its name that holds nothing else; beside any other it gets a number, as in "ccs-2".
+func (s Store) Add(t Table) (kept Table, replaced *Table, err error) {
 	if s == "" {
-		return errors.New("there is no folder to keep code tables in: set CLAIMML_HOME")
+		return t, nil, errors.New("there is no folder to keep code tables in: set CLAIMML_HOME")
 	}
 	t.Added = time.Now().UTC()
+	for n, name := 2, t.Name; ; n++ {
+		old, err := readStored(s.path(t.Name))
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errDamaged) {
+			break
+		} else if err != nil {
+			return t, nil, err
+		}
+		if len(old) == 1 && t.covers(old[0]) {
+			replaced = &old[0]
+			break
+		}
+		t.Name = fmt.Sprintf("%s-%d", name, n)
+	}
+	return t, replaced, s.write(t)
+}
+
+// write saves a table. Its file appears whole or not at all.
+func (s Store) write(t Table) error {
 	data, err := encodeTables([]Table{t}, fastPacking)
 	if err != nil {
 		return err

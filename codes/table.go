@@ -2,6 +2,7 @@ package codes
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -68,13 +69,23 @@ func (p *part) setPacked(packed []byte) {
 
 // Contents says in a line what the table holds: "icd9cm to ccs (15072); ccs descriptions (283)".
 func (t Table) Contents() string {
-	texts := make([]string, len(t.parts))
-	for i, p := range t.parts {
-		if p.Kind == descriptionPart {
-			texts[i] = fmt.Sprintf("%s descriptions (%d)", p.From, p.Codes)
-		} else {
-			texts[i] = fmt.Sprintf("%s to %s (%d)", p.From, p.To, p.Codes)
+	var texts []string
+	for _, p := range t.parts {
+		if p.Kind != descriptionPart {
+			texts = append(texts, fmt.Sprintf("%s to %s (%d)", p.From, p.To, p.Codes))
+		} else if !p.Aside {
+			texts = append(texts, fmt.Sprintf("%s descriptions (%d)", p.From, p.Codes))
 		}
 	}
 	return strings.Join(texts, "; ")
+}
+
+// like reports whether two parts are lists of the same thing.
+func (p *part) like(q *part) bool {
+	return p.Kind == q.Kind && p.From == q.From && p.To == q.To && p.Aside == q.Aside
+}
+
+// covers reports whether t has a list like each of the other table's.
+func (t Table) covers(other Table) bool {
+	return !slices.ContainsFunc(other.parts, func(p *part) bool { return !slices.ContainsFunc(t.parts, p.like) })
 }

@@ -45,13 +45,12 @@ func (v *Vocab) Translate(s Set, to System) (Set, bool) {
 // abridge returns items for the chosen codes. An ancestor with an asterisk stands for them wherever
 // all its descendants in the universe are chosen.
 func abridge(system System, chosen map[string]bool, universe list) []item {
+	wholes := map[string]bool{}
 	whole := func(prefix string) bool {
-		for key := range universe.from(prefix).keys() {
-			if !chosen[key] && universe.below(key) == "" {
-				return false
-			}
+		if _, known := wholes[prefix]; !known {
+			wholes[prefix] = !slices.ContainsFunc(leaves(universe.from(prefix)), func(key string) bool { return !chosen[key] })
 		}
-		return true
+		return wholes[prefix]
 	}
 	var items []item
 	for _, key := range slices.Sorted(maps.Keys(chosen)) {
@@ -59,7 +58,10 @@ func abridge(system System, chosen map[string]bool, universe list) []item {
 			continue
 		}
 		it := item{system: system, low: key}
-		for n := categoryLength(system, key); system.nested() && n <= len(key); n++ {
+		if system == ATC && len(key) < 7 { // a class, whose drugs the tables need not describe
+			it.kind, it.low = patternItem, key+"*"
+		}
+		for n := categoryLength(system, key); system.OtherVersion() != "" && n <= len(key); n++ {
 			if below := universe.below(key[:n]); below != "" && whole(key[:n]) {
 				it.kind, it.low = patternItem, key[:n]+"*"
 				break

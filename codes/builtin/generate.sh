@@ -20,6 +20,16 @@ save_table <- function(system, codes, descriptions) {
   rows <- setNames(data.frame(trimws(codes), trimws(enc2utf8(descriptions))), c(system, "description"))
   write.csv(rows, file.path(arguments[2], paste0(system, ".csv")), row.names = FALSE)
 }
+# The package lost the seven descriptions that have accents.
+meniere <- "M\u00e9ni\u00e8re's disease"
+lost <- c(
+  "0413" = "Friedl\u00e4nder's bacillus infection in conditions classified elsewhere and of unspecified site",
+  "04671" = "Gerstmann-Str\u00e4ussler-Scheinker syndrome",
+  "38600" = paste0(meniere, ", unspecified"),
+  setNames(paste0("Active ", meniere, ", ", c("cochleovestibular", "cochlear", "vestibular")), 38601:38603),
+  "38604" = paste("Inactive", meniere)
+)
+icd9_2015$Long_description[match(names(lost), icd9_2015$Code)] <- lost
 save_table("icd9cm", icd9_2015$Code, icd9_2015$Long_description)
 save_table("icd10cm", icd10cm_2018$Code, icd10cm_2018$Description)
 R

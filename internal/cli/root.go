@@ -67,6 +67,7 @@ func newRootCommand(app *app) *cobra.Command {
 
 // commands lists the commands.
 var commands = []func(*app) *cobra.Command{
+	newVocabCommand,
 	// One line for each.
 }
 
