@@ -38,6 +38,13 @@ func (e *Ensemble) Explain(ctx context.Context, x *learn.Matrix, env learn.Env) 
 	if err != nil {
 		return nil, err
 	}
+	var scores []float64
+	if e.voting {
+		if scores, err = e.Score(ctx, x, env); err != nil {
+			return nil, err
+		}
+	}
+	base := e.logOdds(mean, float64(len(e.trees)))
 	explanations, explainers := make([]learn.Explanation, x.Len()), make([]*explainer, env.Workers())
 	return explanations, parallel.Blocks(ctx, env.Threads, x.Len(), kernel.BlockRows, func(worker, lo, hi int) error {
 		if explainers[worker] == nil {
@@ -48,32 +55,24 @@ func (e *Ensemble) Explain(ctx context.Context, x *learn.Matrix, env learn.Env) 
 		s.explain(plans)
 		totals := s.totals()
 		for i := range hi - lo {
-			explanations[lo+i] = e.explanation(x.Row(lo+i), mean, totals[i], func(column uint32) float32 {
-				if s.shares[column] == nil {
-					return 0
-				}
-				return s.shares[column][i]
-			})
+			scale := 1.0
+			if e.voting {
+				scale = e.chord(mean, totals[i], scores[lo+i]-base)
+			}
+			explanations[lo+i] = s.explanation(learn.NewExplanation(x.Row(lo+i), base), i, totals[i], scale)
 		}
 		return nil
 	})
 }
 
-// explanation puts a row's shares of the sum of leaves on the scale of log-odds.
-func (e *Ensemble) explanation(row learn.Row, mean, total float64, share func(column uint32) float32) learn.Explanation {
-	trees := float64(len(e.trees))
-	explanation, scale := learn.NewExplanation(row, e.logOdds(mean, trees)), 1.0
-	if e.voting {
-		// The slope of the chord; where the shares cancel, of a very short one.
-		run := math.Copysign(max(math.Abs(total), 1e-9), total)
-		scale = (e.logOdds(mean+run, trees) - explanation.Base) / run
+// chord returns the slope of log-odds against the sum of leaves, from the mean sum to a row's, which
+// lies run further and rise higher. Where rounding would swamp a run, the tangent stands in.
+func (e *Ensemble) chord(mean, run, rise float64) float64 {
+	const step = 1e-6
+	if trees := float64(len(e.trees)); math.Abs(run) < step*trees {
+		return (e.logOdds(mean+step, trees) - e.logOdds(mean, trees)) / step
 	}
-	explanation.Absent = scale * total
-	for j, column := range explanation.Columns {
-		explanation.Values[j] = scale * float64(share(column))
-		explanation.Absent -= explanation.Values[j]
-	}
-	return explanation
+	return rise / run
 }
 
 // A plan holds what explaining a tree needs that is the same for all rows.
@@ -235,4 +234,16 @@ func (s *explainer) totals() (totals [kernel.BlockRows]float64) {
 		}
 	}
 	return totals
+}
+
+// explanation fills in the contributions of row i of the block, whose total is given, times a scale.
+func (s *explainer) explanation(e learn.Explanation, i int, total, scale float64) learn.Explanation {
+	e.Absent = scale * total
+	for j, column := range e.Columns {
+		if shares := s.shares[column]; shares != nil {
+			e.Values[j] = scale * float64(shares[i])
+			e.Absent -= e.Values[j]
+		}
+	}
+	return e
 }
