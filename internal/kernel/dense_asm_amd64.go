@@ -3,21 +3,6 @@
 package kernel
 
 //go:noescape
-func denseDotAVX2(x []float64, y []float64) float64
-
-//go:noescape
-func denseAddScaledAVX2(y []float64, a float64, x []float64)
-
-//go:noescape
-func denseAddScaled32AVX2(y []float32, a float32, x []float32)
-
-//go:noescape
-func denseLogLossAVX2(scores []float64, weights []float64) float64
-
-//go:noescape
-func denseAddGaussianAVX2(sums []float64, a float64, distances []float32, offset float32, rate float32)
-
-//go:noescape
 func denseDotAVX512(x []float64, y []float64) float64
 
 //go:noescape
@@ -31,3 +16,18 @@ func denseLogLossAVX512(scores []float64, weights []float64) float64
 
 //go:noescape
 func denseAddGaussianAVX512(sums []float64, a float64, distances []float32, offset float32, rate float32)
+
+//go:noescape
+func denseDotAVX2(x []float64, y []float64) float64
+
+//go:noescape
+func denseAddScaledAVX2(y []float64, a float64, x []float64)
+
+//go:noescape
+func denseAddScaled32AVX2(y []float32, a float32, x []float32)
+
+//go:noescape
+func denseLogLossAVX2(scores []float64, weights []float64) float64
+
+//go:noescape
+func denseAddGaussianAVX2(sums []float64, a float64, distances []float32, offset float32, rate float32)

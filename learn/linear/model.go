@@ -1,13 +1,12 @@
 package linear
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"math"
-	"slices"
 
 	"github.com/claimml/claimml/internal/parallel"
 	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/learn/internal/solve"
 	"github.com/claimml/claimml/learn/internal/standard"
 )
 
@@ -18,8 +17,6 @@ const (
 	version = 1
 	// scoreRows is the number of rows in one job of scoring.
 	scoreRows = 4096
-	// maxStored bounds a stored number, so that no score of float32 values overflows.
-	maxStored = 1e200
 )
 
 // A model scores a row by the intercept plus a term for each cell.
@@ -39,17 +36,13 @@ func (m *model) term(column uint32, value float32) float64 {
 	return m.coefficients[column] * float64(value)
 }
 
-func (m *model) check(x *learn.Matrix) error {
-	if x.Columns() != len(m.coefficients) || x.FlagColumns() != m.flagColumns() {
-		return fmt.Errorf("the linear model takes %d columns, %d of them flags, but the rows have %d and %d",
-			len(m.coefficients), m.flagColumns(), x.Columns(), x.FlagColumns())
-	}
-	return nil
+func (m *model) shape() learn.Shape {
+	return learn.Shape{Flags: m.flagColumns(), Columns: len(m.coefficients)}
 }
 
 // Score implements [learn.Scorer].
 func (m *model) Score(ctx context.Context, x *learn.Matrix, env learn.Env) ([]float64, error) {
-	if err := m.check(x); err != nil {
+	if err := solve.CheckShape(x, m.shape()); err != nil {
 		return nil, err
 	}
 	scores := make([]float64, x.Len())
@@ -73,7 +66,7 @@ func (m *model) Score(ctx context.Context, x *learn.Matrix, env learn.Env) ([]fl
 // Explain implements [learn.Explainer]. A cell contributes its term less that term's mean in
 // training, which is its Shapley value; the base is the mean score of the training rows.
 func (m *model) Explain(ctx context.Context, x *learn.Matrix, env learn.Env) ([]learn.Explanation, error) {
-	if err := m.check(x); err != nil {
+	if err := solve.CheckShape(x, m.shape()); err != nil {
 		return nil, err
 	}
 	meanTerms := 0.0
@@ -125,34 +118,14 @@ func (m *model) Part() learn.Part {
 
 // Load returns the scorer that a part of kind [Kind] stores. It is also a [learn.Explainer].
 func Load(part learn.Part, shape learn.Shape) (learn.Scorer, error) {
-	if part.Kind != Kind || part.Version != version {
-		return nil, fmt.Errorf("part %q of version %d is not a linear model that this release reads; a later one may",
-			part.Kind, part.Version)
+	var m model
+	var errs [4]error
+	m.intercept, errs[0] = solve.Number(part, "intercept")
+	m.coefficients, errs[1] = solve.Array(part, "coefficients", shape.Columns)
+	m.missing, errs[2] = solve.Array(part, "missing", shape.Columns-shape.Flags)
+	m.means, errs[3] = solve.Array(part, "means", shape.Columns)
+	if err := cmp.Or(part.CheckVersion(version), cmp.Or(errs[:]...)); err != nil {
+		return nil, err
 	}
-	intercept, ok := part.Numbers["intercept"]
-	if !ok || outOfRange(intercept) {
-		return nil, fmt.Errorf("part %q is damaged: it has no intercept", Kind)
-	}
-	m := &model{intercept: intercept}
-	for _, array := range []struct {
-		name   string
-		values *[]float64
-		length int
-	}{
-		{"coefficients", &m.coefficients, shape.Columns},
-		{"missing", &m.missing, shape.Columns - shape.Flags},
-		{"means", &m.means, shape.Columns},
-	} {
-		values, err := learn.Unpack[float64](part, array.name)
-		if err != nil {
-			return nil, err
-		}
-		if len(values) != array.length || slices.ContainsFunc(values, outOfRange) {
-			return nil, fmt.Errorf("part %q is damaged: array %q does not hold %d usable numbers", Kind, array.name, array.length)
-		}
-		*array.values = values
-	}
-	return m, nil
+	return &m, nil
 }
-
-func outOfRange(x float64) bool { return !(math.Abs(x) <= maxStored) }

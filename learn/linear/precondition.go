@@ -55,7 +55,7 @@ func (p *preconditioner) update(ctx context.Context, w []float64, free func(term
 		p.means[j] = sum / p.total
 		variance := max(p.variances[j]-sum*p.means[j], 0)
 		p.variances[j] = variance + damping(j)
-		if free(j) && variance > max(floor, minSampled*p.total/sample) {
+		if variance > max(floor, minSampled*p.total/sample) && free(j) {
 			p.core = append(p.core, j)
 		}
 	}

@@ -16,6 +16,8 @@ const (
 	maxIterations = 5000
 	// sufficient is the share of the promised decrease that a step must give (Armijo's rule).
 	sufficient = 1e-4
+	// A term is about to get to 0 if a Newton step on it alone would go landing times as far.
+	landing = 30
 )
 
 // A point is some terms, with the objective and the gradient of its smooth part there.
@@ -70,6 +72,7 @@ func (s *descent) run(ctx context.Context, tolerance float64, env learn.Env) (co
 				return false, err
 			}
 			due += s.updateAfter(iteration)
+			s.findSlope() // the centres have moved
 		}
 		if progress.Reached(s.findDirection() / s.at.value) {
 			return true, nil
@@ -93,7 +96,8 @@ func (s *descent) updateAfter(iteration int) int {
 	return min(max(2*iteration, 1), longest)
 }
 
-// findSlope sets slope to the objective's least subgradient, and lists the terms that are held at 0.
+// findSlope sets slope to the objective's least subgradient, and lists the held terms: those that
+// the lasso keeps at 0 and, after Bertsekas (1982), those that are about to get there.
 func (s *descent) findSlope() {
 	copy(s.slope, s.at.gradient)
 	if s.l1 == 0 {
@@ -101,23 +105,43 @@ func (s *descent) findSlope() {
 	}
 	s.held = s.held[:0]
 	for j, w := range s.at.w[:s.intercept()] {
-		switch g := s.slope[j]; {
+		switch g := s.centredSlope(j); {
 		case w != 0:
 			s.slope[j] += math.Copysign(s.l1, w)
+			if w*s.centredSlope(j) > w*w*s.metric.variances[j]*landing {
+				s.held = append(s.held, j)
+			}
 		case math.Abs(g) > s.l1:
 			s.slope[j] -= math.Copysign(s.l1, g)
 		default:
-			s.slope[j] = 0
+			s.slope[j] -= g
 			s.held = append(s.held, j)
 		}
 	}
 }
 
-func (s *descent) free(term int) bool { return s.l1 == 0 || s.slope[term] != 0 || s.at.w[term] != 0 }
+// centredSlope returns the slope along a term when the intercept moves with it to keep the mean score.
+func (s *descent) centredSlope(j int) float64 {
+	return s.slope[j] - s.metric.means[j]*s.slope[s.intercept()]
+}
+
+// setCentred sets a term of v, and moves its intercept so as to keep the mean score.
+func (s *descent) setCentred(v []float64, j int, value float64) {
+	v[s.intercept()] -= s.metric.means[j] * (value - v[j])
+	v[j] = value
+}
+
+func (s *descent) free(term int) bool {
+	_, held := slices.BinarySearch(s.held, term)
+	return !held
+}
 
 // findDirection sets direction by the two-loop recursion, and returns the decrease that its slope promises.
 func (s *descent) findDirection() float64 {
 	d := floats.ScaleTo(s.direction, -1, s.slope)
+	for _, j := range s.held {
+		d[j] += s.centredSlope(j)
+	}
 	for k := range slices.Backward(s.pairs) {
 		p := &s.pairs[k]
 		p.share = kernel.Dot(p.step, d) / p.product
@@ -133,11 +157,13 @@ func (s *descent) findDirection() float64 {
 	for _, p := range s.pairs {
 		kernel.AddScaled(d, p.share-kernel.Dot(p.change, d)/p.product, p.step)
 	}
+	for _, j := range s.held {
+		s.setCentred(d, j, -s.at.w[j])
+	}
 	if s.l1 > 0 {
 		for j, w := range s.at.w[:s.intercept()] {
-			if w == 0 && d[j]*s.slope[j] >= 0 {
-				d[s.intercept()] += s.metric.means[j] * d[j]
-				d[j] = 0
+			if w == 0 && d[j]*s.centredSlope(j) > 0 {
+				s.setCentred(d, j, 0)
 			}
 		}
 	}
@@ -162,7 +188,7 @@ func (s *descent) search(ctx context.Context) (moved bool, err error) {
 }
 
 // stepTo sets the next point that far along the direction. The lasso stops a term at 0 rather than
-// let it change sign, and the intercept then makes up for the mean of what was cut.
+// let it change sign.
 func (s *descent) stepTo(length float64) {
 	next := floats.AddScaledTo(s.next.w, s.at.w, length, s.direction)
 	if s.l1 == 0 {
@@ -170,8 +196,7 @@ func (s *descent) stepTo(length float64) {
 	}
 	for j, w := range s.at.w[:s.intercept()] {
 		if w*next[j] < 0 {
-			next[s.intercept()] += s.metric.means[j] * next[j]
-			next[j] = 0
+			s.setCentred(next, j, 0)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -12,8 +11,8 @@ import (
 
 func init() {
 	families = append(families, func() {
-		constants := map[uint64]operand.Mem{}
-		for _, d := range []dense{{"AVX2", 32, build.YMM, constants}, {"AVX512", 64, build.ZMM, constants}} {
+		for _, v := range isas {
+			d := dense{v}
 			d.dot()
 			d.addScaled()
 			d.addScaled32()
@@ -24,22 +23,11 @@ func init() {
 }
 
 // dense writes the dense kernels for one width of vector. Each takes slices of whole vectors.
-type dense struct {
-	suffix    string
-	bytes     int
-	vector    func() reg.VecVirtual
-	constants map[uint64]operand.Mem
-}
+type dense struct{ isa }
 
 // bits returns a vector in memory that repeats the eight bytes.
 func (d dense) bits(pattern uint64) operand.Mem {
-	if _, ok := d.constants[pattern]; !ok {
-		d.constants[pattern] = build.GLOBL(fmt.Sprintf("dense%016x", pattern), attr.RODATA|attr.NOPTR)
-		for offset := 0; offset < 64; offset += 8 {
-			build.DATA(offset, operand.U64(pattern))
-		}
-	}
-	return d.constants[pattern]
+	return series(fmt.Sprintf("dense%016x", pattern), func(i uint32) uint32 { return uint32(pattern >> (i % 2 * 32)) })
 }
 
 func (d dense) double(x float64) operand.Mem { return d.bits(math.Float64bits(x)) }
@@ -48,36 +36,30 @@ func (d dense) single(x float64) operand.Mem {
 	return d.bits(uint64(math.Float32bits(float32(x))) * (1<<32 + 1))
 }
 
-func (d dense) load(from operand.Op) reg.VecVirtual {
-	v := d.vector()
-	build.VMOVUPS(from, v)
-	return v
-}
-
 // apply returns a new register with the result of a three-operand instruction, b op a.
 func (d dense) apply(instruction func(...operand.Op), a, b operand.Op) reg.VecVirtual {
-	v := d.vector()
+	v := d.vec()
 	instruction(a, b, v)
 	return v
 }
 
 // broadcast returns the parameter, of elements of that size, in every lane.
 func (d dense) broadcast(name string, size int) reg.VecVirtual {
-	v, instruction := d.vector(), build.VBROADCASTSD
+	v, instruction := d.vec(), build.VBROADCASTSD
 	if size == 4 {
 		instruction = build.VBROADCASTSS
 	}
-	instruction(build.Load(build.Param(name), build.XMM()), v)
+	instruction(address(name), v)
 	return v
 }
 
 // loop starts the counter of a loop over the named slice. It returns the operand of a slice's current
 // element, and a function that writes the loop.
 func (d dense) loop(over string) (at func(name string, size uint8) operand.Mem, run func(step int, body func())) {
-	i, n := build.GP64(), build.Load(build.Param(over).Len(), build.GP64())
+	i, n := build.GP64(), length(over)
 	build.XORQ(i, i)
 	at = func(name string, size uint8) operand.Mem {
-		return operand.Mem{Base: build.Load(build.Param(name).Base(), build.GP64()), Index: i, Scale: size}
+		return operand.Mem{Base: base(name), Index: i, Scale: size}
 	}
 	return at, func(step int, body func()) {
 		build.JMP(operand.LabelRef("test"))
@@ -90,20 +72,10 @@ func (d dense) loop(over string) (at func(name string, size uint8) operand.Mem, 
 	}
 }
 
-func (d dense) begin(name, signature string) {
-	build.TEXT(name+d.suffix, attr.NOSPLIT, signature)
-	build.Pragma("noescape")
-}
-
-func (d dense) end() {
-	build.VZEROUPPER()
-	build.RET()
-}
-
 // returnSum returns the sum of the vector's float64 lanes.
 func (d dense) returnSum(v reg.VecVirtual) {
-	high := d.vector()
-	if d.bytes == 64 {
+	high := d.vec()
+	if d.wide() {
 		build.VEXTRACTF64X4(operand.U8(1), v, high.AsY())
 		build.VADDPD(high.AsY(), v.AsY(), v.AsY())
 	}
@@ -116,12 +88,12 @@ func (d dense) returnSum(v reg.VecVirtual) {
 }
 
 func (d dense) dot() {
-	d.begin("denseDot", "func(x, y []float64) float64")
+	d.text("denseDot", "func(x, y []float64) float64")
 	at, run := d.loop("x")
 	x, y := at("x", 8), at("y", 8)
 	sums := make([]reg.VecVirtual, 64/d.bytes)
 	for k := range sums {
-		sums[k] = d.load(d.double(0))
+		sums[k] = d.zero()
 	}
 	run(8, func() {
 		for k, sum := range sums {
@@ -135,17 +107,17 @@ func (d dense) dot() {
 }
 
 func (d dense) addScaled() {
-	d.begin("denseAddScaled", "func(y []float64, a float64, x []float64)")
+	d.text("denseAddScaled", "func(y []float64, a float64, x []float64)")
 	at, run := d.loop("y")
 	y, a, x := at("y", 8), d.broadcast("a", 8), at("x", 8)
 	run(d.bytes/8, func() {
 		build.VMOVUPD(d.apply(build.VADDPD, y, d.apply(build.VMULPD, x, a)), y)
 	})
-	d.end()
+	d.ret()
 }
 
 func (d dense) addScaled32() {
-	d.begin("denseAddScaled32", "func(y []float32, a float32, x []float32)")
+	d.text("denseAddScaled32", "func(y []float32, a float32, x []float32)")
 	at, run := d.loop("y")
 	y, a, x := at("y", 4), d.broadcast("a", 4), at("x", 4)
 	run(16, func() {
@@ -154,7 +126,7 @@ func (d dense) addScaled32() {
 			build.VMOVUPS(d.apply(build.VADDPS, y.Offset(offset), product), y.Offset(offset))
 		}
 	})
-	d.end()
+	d.ret()
 }
 
 // denseFloat holds what exp needs to know of float32 or float64.
@@ -177,8 +149,8 @@ func (d dense) exp(f denseFloat, x reg.VecVirtual) reg.VecVirtual {
 	k := d.apply(f.sub, rounder, rounded)
 	f.fnmadd(f.constant(ln2High), k, r)
 	f.fnmadd(f.constant(math.Ln2-ln2High), k, r)
-	series := d.polynomial(f, r, f.degree, func(n int) float64 { return 1 / math.Gamma(float64(n+1)) })
-	return d.apply(f.addAsIntegers, d.apply(f.shiftLeft, operand.U8(f.fraction), rounded), series)
+	taylor := d.polynomial(f, r, f.degree, func(n int) float64 { return 1 / math.Gamma(float64(n+1)) })
+	return d.apply(f.addAsIntegers, d.apply(f.shiftLeft, operand.U8(f.fraction), rounded), taylor)
 }
 
 func (d dense) polynomial(f denseFloat, x reg.VecVirtual, degree int, coefficient func(n int) float64) reg.VecVirtual {
@@ -194,10 +166,10 @@ func (d dense) logLoss() {
 		d.double, 52, 12, -200,
 		build.VMAXPD, build.VSUBPD, build.VFMADD213PD, build.VFNMADD231PD, build.VPSLLQ, build.VPADDQ,
 	}
-	d.begin("denseLogLoss", "func(scores, weights []float64) float64")
+	d.text("denseLogLoss", "func(scores, weights []float64) float64")
 	at, run := d.loop("scores")
 	scores, weights := at("scores", 8), at("weights", 8)
-	total, signBit := d.load(d.double(0)), d.bits(1<<63)
+	total, signBit := d.zero(), d.bits(1<<63)
 	run(d.bytes/8, func() {
 		negated := d.apply(build.VXORPD, signBit, d.load(weights))
 		wrong := d.apply(build.VXORPD, scores, d.apply(build.VANDPD, signBit, negated)) // minus the margin
@@ -222,27 +194,27 @@ func (d dense) addGaussian() {
 		d.single, 23, 6, -80,
 		build.VMAXPS, build.VSUBPS, build.VFMADD213PS, build.VFNMADD231PS, build.VPSLLD, build.VPADDD,
 	}
-	d.begin("denseAddGaussian", "func(sums []float64, a float64, distances []float32, offset, rate float32)")
+	d.text("denseAddGaussian", "func(sums []float64, a float64, distances []float32, offset, rate float32)")
 	at, run := d.loop("sums")
 	sums, distances := at("sums", 8), at("distances", 4)
 	a, offset, rate := d.broadcast("a", 8), d.broadcast("offset", 4), d.broadcast("rate", 4)
 	run(d.bytes/4, func() {
 		x := d.apply(build.VMULPS, rate, d.apply(build.VADDPS, distances, offset))
 		e := d.exp(f, d.apply(build.VMINPS, d.single(0), x))
-		high := d.vector()
+		high := d.vec()
 		halves := []reg.Register{e.AsX(), high.AsX()}
-		if d.bytes == 64 {
+		if d.wide() {
 			halves = []reg.Register{e.AsY(), high.AsY()}
 			build.VEXTRACTF64X4(operand.U8(1), e, halves[1])
 		} else {
 			build.VEXTRACTF128(operand.U8(1), e, halves[1])
 		}
 		for k, half := range halves {
-			wide := d.vector()
+			wide := d.vec()
 			build.VCVTPS2PD(half, wide)
 			build.VFMADD213PD(sums.Offset(k*d.bytes), a, wide)
 			build.VMOVUPD(wide, sums.Offset(k*d.bytes))
 		}
 	})
-	d.end()
+	d.ret()
 }

@@ -1,5 +1,5 @@
-// Package solve holds what the learners with an iterative solver share: checking their settings, and
-// following a fit to its tolerance.
+// Package solve holds what the learners with an iterative solver share: checking their settings
+// and their stored models, and following a fit to its tolerance.
 package solve
 
 import (

@@ -104,4 +104,3 @@ func (m *moments) column(total float64) Column {
 	}
 	return c
 }
-
