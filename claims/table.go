@@ -2,9 +2,11 @@ package claims
 
 import "github.com/claimml/claimml/codes"
 
-// A Table holds whole patients. A patient's encounters are adjacent, by date and then in the
-// order of the input; so are an encounter's events. Every patient has an encounter, though it
-// may have no event. Readers of a table must not change it.
+// A Table holds whole patients. A patient's encounters are adjacent, by date and then by id; those
+// with no date come first, in the order of the input. An encounter's events are adjacent and distinct,
+// by date, time and code. Every patient has an encounter, though it may have no event, or only events
+// of the [codes.Person] system, and then it may be no contact with care. Readers of a table must not
+// change it.
 type Table struct {
 	// Codes is the table's dictionary, in the order of [codes.Compare]; a [CodeID] indexes it.
 	Codes []codes.Code
@@ -49,8 +51,8 @@ type Encounters struct {
 // Events has one entry in each column for each event. A column that the data lacks is empty.
 type Events struct {
 	Code  []CodeID
-	Date  []Day
-	End   []Day     // discharge, or the last day of supply or enrolment
+	Date  []Day     // when it was known: a stay's diagnoses date from discharge
+	End   []Day     // discharge, or the last day of supply or enrolment; NoDay if not given
 	Value []float32 // a measurement; NaN where there is none
 	Time  []float32 // hours from the start of Date, or of the record if undated; NaN where there is none
 	Link  []CodeID  // the diagnosis that a treatment was billed for

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/source"
+)
+
+// dataFlags holds the flags by which every command reads DATA.
+type dataFlags struct {
+	layout, system, dates, encoding string
+	vocabFiles, columns             []string
+}
+
+func (d *dataFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&d.layout, "layout", "", "a built-in layout's `name`, a layout file or an HCUP SAS load program (default: recognised from the files)")
+	flags.StringArrayVar(&d.vocabFiles, "vocab", nil, "a code table's `file`, for this run (repeatable)")
+	flags.StringVar(&d.system, "system", "", "the code `system` where the files give none, or the ICD version of codes valid in both")
+	flags.StringArrayVar(&d.columns, "column", nil, "`ROLE=COLUMN` in your own extract, such as patient=MEMBER_NO (repeatable)")
+	flags.StringVar(&d.dates, "dates", "", "the `form` of dates such as 3/2/2019 and 21915: mdy, dmy, sas or excel")
+	flags.StringVar(&d.encoding, "encoding", "", "the `encoding` of text files, such as windows-1252 (default: UTF-8, or as a byte order mark says)")
+}
+
+// loadVocab returns the built-in code tables with the user's stored ones and those of --vocab.
+func (d *dataFlags) loadVocab(ctx context.Context) (*codes.Vocab, error) {
+	return codes.Load(ctx, codes.DefaultStore(), d.vocabFiles)
+}
+
+func (d *dataFlags) options(app *app, vocab *codes.Vocab) (source.Options, error) {
+	options := source.Options{
+		Layout: d.layout, Vocab: vocab, System: codes.System(d.system), Columns: d.columns,
+		Dates: d.dates, Encoding: d.encoding, Threads: app.threads,
+		Progress: func(share float64) { app.progress("reading", share) },
+	}
+	if err := options.Check(); err != nil {
+		return options, usageError{err}
+	}
+	return options, nil
+}
+
+// readSilently reads DATA.
+func (d *dataFlags) readSilently(ctx context.Context, app *app, vocab *codes.Vocab, paths []string) (claims.Source, error) {
+	options, err := d.options(app, vocab)
+	if err != nil {
+		return nil, err
+	}
+	defer app.progress("reading", 1)
+	return source.Read(ctx, paths, options)
+}
+
+// read reads DATA, and notes how it was understood and what was dropped.
+func (d *dataFlags) read(ctx context.Context, app *app, vocab *codes.Vocab, paths []string) (claims.Source, error) {
+	data, err := d.readSilently(ctx, app, vocab, paths)
+	if err != nil {
+		return nil, err
+	}
+	origin := data.Origin()
+	app.notef("Layout %s. %s", origin.Layout, strings.Join(origin.Reading, "\n"))
+	for _, tally := range origin.Tallies {
+		if tally.Dropped {
+			app.notef("Dropped %s: %d, first at %s:%d.", tally.Reason, tally.Count, tally.File, tally.Line)
+		}
+	}
+	return data, nil
+}

@@ -1,0 +1,319 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/source/table"
+)
+
+// A draftError is a question that the user must answer before a draft can be used.
+type draftError struct {
+	error
+	draft string
+}
+
+// codeRoles lists the roles that hold codes. Most are named after their system.
+var codeRoles = strings.Fields("code diagnosis icd9cm icd10cm procedure icd9pcs icd10pcs hcpcs revenue drg ndc rxnorm atc")
+
+func (s *sheet) codeColumns() (n int) {
+	for _, role := range codeRoles {
+		n += len(s.columns[role])
+	}
+	return n
+}
+
+// describesMembers reports whether a file without codes is worth reading.
+func (s *sheet) describesMembers() bool {
+	return s.has("patient") && slices.ContainsFunc(
+		strings.Fields("encounter age birth death sex female race enrolled_from enrolled_to"), s.has)
+}
+
+// draft makes a layout from the obvious names of the files' columns. It writes it as YAML and reads that,
+// so that a draft which the user saves does just what the recognition did.
+func draft(opened []*input, options Options, system codes.System) (*layout, error) {
+	choices, _ := parseChoices(options.Columns)
+	var sheets []*sheet
+	seen := map[string]bool{}
+	for _, in := range opened {
+		if key := strings.Join(slices.Sorted(slices.Values(in.header.folded)), " "); !seen[key] {
+			seen[key], sheets = true, append(sheets, recognise(in, choices))
+		}
+	}
+	d := &drafter{system: system, first: sheets[0]}
+	d.checkChoices(choices, sheets)
+	d.choose(sheets)
+	d.write(options.Dates)
+	if d.doubt != nil {
+		return nil, &draftError{d.doubt, d.text.String()}
+	}
+	l, err := parseLayout(d.text.String())
+	if err != nil {
+		return nil, fmt.Errorf("%s: its columns cannot be named in a layout: %w", d.first.input.member.Path, err)
+	}
+	for _, s := range d.sheets {
+		l.notes = append(l.notes, s.describe())
+	}
+	return l, nil
+}
+
+type drafter struct {
+	system codes.System
+	first  *sheet
+	sheets []*sheet // those that are read
+	owners *sheet   // one that gives the patient of each claim, where another lacks it
+	text   strings.Builder
+	doubt  error
+}
+
+func (d *drafter) doubtf(s *sheet, format string, args ...any) {
+	d.doubt = cmp.Or(d.doubt, errors.New(s.input.member.Path+": "+fmt.Sprintf(format, args...)))
+}
+
+func (d *drafter) checkChoices(choices map[string]choice, sheets []*sheet) {
+	for _, role := range slices.Sorted(maps.Keys(choices)) {
+		for _, name := range choices[role].columns {
+			if !slices.ContainsFunc(sheets, func(s *sheet) bool { return s.input.header.find(name) != nil }) {
+				d.doubtf(d.first, "--column %s=%s: there is no such column.\nThe columns are %s", role, name, listed(d.first.input.header.names()))
+			}
+		}
+	}
+}
+
+// choose picks the files to read. Where some have patients, one with neither patients nor claims is a code list.
+func (d *drafter) choose(sheets []*sheet) {
+	var owners *sheet
+	anyPatient := false
+	for _, s := range sheets {
+		anyPatient = anyPatient || s.has("patient")
+		if owners == nil && s.has("patient") && s.has("encounter") {
+			owners = s
+		}
+	}
+	for _, s := range sheets {
+		joins := !s.has("patient") && s.has("encounter") && owners != nil
+		switch {
+		case s.codeColumns() == 0 && !s.describesMembers():
+			continue
+		case joins:
+			d.owners, s.doubt = owners, ""
+		case !s.has("patient") && anyPatient && s.doubt == "":
+			continue
+		}
+		if d.sheets = append(d.sheets, s); s.doubt != "" {
+			d.doubtf(s, "%s", s.doubt)
+		}
+	}
+	if !slices.ContainsFunc(d.sheets, func(s *sheet) bool { return s.codeColumns() > 0 }) {
+		d.doubtf(d.first, "no layout fits it, and no column is plainly one of codes. Its columns are %s.\n"+
+			"Name them, as in --column patient=MEMBER_NO --column diagnosis=DIAG#, or give a --layout", listed(d.first.input.header.names()))
+		d.sheets = sheets
+	}
+}
+
+func (d *drafter) printf(format string, args ...any) { fmt.Fprintf(&d.text, format+"\n", args...) }
+
+func (d *drafter) write(dates string) {
+	d.printf("# A draft from the names of the columns. Check it, then give it with --layout.")
+	d.printf("version: %d\nname: extract", layoutVersion)
+	if dates != "" {
+		d.printf("dates: %s", dates)
+	} else {
+		d.printf("# dates: mdy          # or dmy, sas, excel: for dates such as 3/2/2019 and 21915")
+	}
+	d.printf("# no_code: [XXXXX]    # your own marks for no code")
+	if o := d.owners; o != nil {
+		d.printf("lookups:\n  - {name: patient, key: %s, value: %s}", quote(o.columns["encounter"][0]), quote(o.columns["patient"][0]))
+	}
+	d.printf("tables:")
+	for _, s := range d.sheets {
+		d.writeTable(s)
+	}
+}
+
+var plainScalar = regexp.MustCompile(`^[A-Za-z][\w]*$`)
+
+func quote(text string) string {
+	if plainScalar.MatchString(text) && !strings.EqualFold(text, "null") {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+// quoteColumns names columns in YAML. A # in a name would stand for a number, and names are compared without it.
+func quoteColumns(names []string) string {
+	var quoted []string
+	for _, name := range names {
+		quoted = append(quoted, quote(strings.ReplaceAll(name, "#", " ")))
+	}
+	if len(quoted) == 1 {
+		return quoted[0]
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// field returns the YAML for a role, with any further keys, or "" if no column has the role.
+func (s *sheet) field(role string, more ...string) string {
+	if !s.has(role) {
+		return ""
+	}
+	if values := s.choices[role].values; values != nil {
+		var pairs []string
+		for _, pair := range values {
+			pairs = append(pairs, quote(pair[0])+": "+quote(pair[1]))
+		}
+		more = []string{"map: {" + strings.Join(pairs, ", ") + "}"}
+	}
+	columns := quoteColumns(s.columns[role])
+	switch {
+	case more == nil:
+		return columns
+	case len(s.columns[role]) > 1:
+		return "{first: " + columns + ", " + strings.Join(more, ", ") + "}"
+	}
+	return "{column: " + columns + ", " + strings.Join(more, ", ") + "}"
+}
+
+func (s *sheet) inUnits(role, unit string) string {
+	if !s.has(role) {
+		return ""
+	}
+	return "{join: [" + s.field(role) + ", {value: " + unit + "}]}"
+}
+
+// writeKey writes a key whose value is the first of the fields that has one.
+func (d *drafter) writeKey(key string, fields ...string) {
+	switch fields = slices.DeleteFunc(fields, func(f string) bool { return f == "" }); len(fields) {
+	case 0:
+	case 1:
+		d.printf("    %s: %s", key, fields[0])
+	default:
+		d.printf("    %s: [%s]", key, strings.Join(fields, ", "))
+	}
+}
+
+func (d *drafter) writeTable(s *sheet) {
+	name := "members"
+	if s.codeColumns() > 0 || s.has("encounter") {
+		name = "claims"
+	}
+	d.printf("  - name: %s    # %s", name, strconv.Quote(s.input.name()))
+	d.writePatient(s)
+	for _, role := range strings.Fields("encounter date birth death race weight provider") {
+		d.writeKey(role, s.field(role))
+	}
+	if !s.has("system") {
+		d.writeKey("end", s.field("end"))
+	}
+	pharmacy := ""
+	if s.has("ndc") && s.codeColumns() == len(s.columns["ndc"]) {
+		pharmacy = "{value: pharmacy}"
+	}
+	d.writeKey("setting", s.field("setting"), s.field("bill", "step: bill-type"), s.field("place", "step: place-of-service"), pharmacy)
+	d.writeKey("age", s.field("age"), s.inUnits("age_months", "months"), s.inUnits("age_days", "days"))
+	d.writeKey("sex", s.field("sex"), s.field("female", `map: {1: F, 0: M, "true": F, "false": M, "y": F, "n": M, "yes": F, "no": M}`))
+	if s.has("enrolled_from") && s.has("enrolled_to") {
+		d.printf("    enrolled: {from: %s, to: %s}", s.field("enrolled_from"), s.field("enrolled_to"))
+	}
+	if s.has("status") || s.has("bill") {
+		d.printf("    drop:")
+	}
+	const cancels = "      - {when: %s, reason: rows that cancel a claim, claim: true}"
+	if s.has("status") {
+		d.printf(cancels, s.field("status", `only: ["void*", "cancel*", "revers*", "delete*"]`))
+	}
+	if s.has("bill") {
+		d.printf(cancels, s.field("bill", `match: "^0?[1-9].8$"`))
+	}
+	d.writeCodes(s)
+	if s.spare != nil {
+		d.printf("    # Not read: %s", strings.Join(strings.Fields(listed(s.spare)), " "))
+	}
+}
+
+func (d *drafter) writePatient(s *sheet) {
+	switch {
+	case s.has("patient"):
+		d.writeKey("patient", s.field("patient"))
+	case s.has("encounter") && d.owners != nil:
+		d.writeKey("patient", s.field("encounter", "lookup: patient"))
+	case s.has("encounter") && s.doubt == "":
+		d.printf("    # There is no patient id, so each claim is a patient of its own.")
+		d.writeKey("patient", s.field("encounter"))
+		d.writeKey("numbered", `{value: "1"}`)
+	default:
+		d.printf("    # patient: COLUMN    # without it, each row is a patient of its own")
+	}
+}
+
+var severalCodes = regexp.MustCompile(`diagnoses|codes|cds`)
+
+func (d *drafter) writeCodes(s *sheet) {
+	if s.codeColumns() == 0 {
+		d.printf("    # codes:\n    #   - {columns: [DX1, DX2], system: icd}")
+		return
+	}
+	d.printf("    codes:")
+	for _, role := range codeRoles {
+		if !s.has(role) {
+			continue
+		}
+		d.printf("      - columns: %s", quoteColumns(s.columns[role]))
+		d.printf("        system: %s", d.systemOf(s, role))
+		var details []string
+		switch role {
+		case "code":
+			details = []string{"version", "value", "time", "link", "days"}
+			if s.has("system") {
+				details = append(details, "end")
+			}
+		case "diagnosis":
+			details = []string{"version"}
+		case "ndc", "rxnorm", "atc":
+			details = []string{"days"}
+		}
+		for _, detail := range details {
+			if s.has(detail) {
+				d.printf("        %s: %s", detail, s.field(detail))
+			}
+		}
+		if severalCodes.MatchString(table.Fold(s.columns[role][0])) {
+			d.printf("        split: true")
+		}
+	}
+}
+
+func (d *drafter) systemOf(s *sheet, role string) string {
+	isICD := d.system == codes.ICD9CM || d.system == codes.ICD10CM
+	switch {
+	case role == "procedure":
+		return string(anyProcedure) + "    # ICD-9-CM, ICD-10-PCS or HCPCS, by the code's form"
+	case role != "code" && role != "diagnosis":
+		return role
+	case s.has("system") && (role == "code" || s.codeColumns() == 1):
+		return "{first: " + s.field("system") + "}"
+	case d.system != noSystem && (!isICD || role == "code" && !s.has("version")):
+		return quote(string(d.system))
+	case role == "code" && !s.has("version"):
+		d.doubtf(s, "nothing says which system the codes in %q are of.\nSay which, as in --system icd10cm, or --system icd for both ICD versions", s.columns[role][0])
+	}
+	return string(anyDiagnosis) + "    # ICD-9-CM or ICD-10-CM, code by code; or name one"
+}
+
+// describe says which columns were given which role.
+func (s *sheet) describe() string {
+	var parts []string
+	for _, r := range roles {
+		if s.has(r.name) {
+			parts = append(parts, r.name+" from "+listed(s.columns[r.name]))
+		}
+	}
+	return s.input.name() + ": " + strings.Join(parts, "; ") + "."
+}

@@ -1,0 +1,215 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+)
+
+// A codeKind is what the merge must know of a code.
+type codeKind uint8
+
+const (
+	otherCode codeKind = iota
+	// diagnosis is a finding that is coded when the stay or claim ends.
+	diagnosis
+	// emergencyCare is billed only by an emergency department.
+	emergencyCare
+)
+
+func kindOf(c codes.Code) codeKind {
+	switch v := c.Value; c.System {
+	case codes.ICD9CM, codes.ICD10CM, codes.SNOMED, codes.CCS, codes.CCSR, codes.DRG:
+		return diagnosis
+	case codes.Revenue:
+		if len(v) == 4 && (v >= "0450" && v <= "0459" || v == "0981") {
+			return emergencyCare
+		}
+	case codes.HCPCS:
+		if len(v) == 5 && v >= "99281" && v <= "99285" {
+			return emergencyCare
+		}
+	}
+	return otherCode
+}
+
+func (m *merger) isEmergency(ids []claims.CodeID) bool {
+	for _, id := range ids {
+		if m.kinds[id] == emergencyCare {
+			return true
+		}
+	}
+	return false
+}
+
+// An eventKey is an event that is only a date and a code, packed so that it sorts by them.
+type eventKey int64
+
+// gatherKeys collects an encounter's distinct events, in order, where the data has no details.
+func (m *merger) gatherKeys(e *encounter, runs []runRef) {
+	keys := m.keys
+	e.from = len(keys)
+	for i := range runs {
+		r := &runs[i]
+		day, names := eventKey(max(r.day, e.date))<<32, r.names.codes
+		for _, spelled := range r.events.Code[r.firstEvent[r.run]:r.firstEvent[r.run+1]] {
+			if code := names[spelled]; code != claims.NoCode {
+				keys = append(keys, day|eventKey(code))
+			}
+		}
+	}
+	own := keys[e.from:]
+	sortKeys(own)
+	distinct := slices.Compact(own)
+	m.countRepeats(len(own)-len(distinct), runs)
+	e.to = e.from + len(distinct)
+	m.keys = keys[:e.to]
+}
+
+// sortKeys sorts the few keys of a usual encounter by insertion, with no branch to mispredict.
+func sortKeys(keys []eventKey) {
+	if len(keys) > 24 {
+		slices.Sort(keys)
+		return
+	}
+	for i, next := range keys {
+		for j, key := range keys[:i] {
+			keys[j], next = min(key, next), max(key, next)
+		}
+		keys[i] = next
+	}
+}
+
+func (m *merger) writeKeys(keys []eventKey) {
+	out := &m.out.Events
+	ids := out.Code
+	for _, key := range keys {
+		ids = append(ids, claims.CodeID(key))
+	}
+	out.Code = ids
+	if m.has.date {
+		for _, key := range keys {
+			out.Date = append(out.Date, claims.Day(key>>32))
+		}
+	}
+}
+
+type event struct {
+	code, link  claims.CodeID
+	date, end   claims.Day
+	value, time float32
+}
+
+func compareEvents(a, b event) int {
+	if a.date != b.date {
+		return cmp.Compare(a.date, b.date)
+	}
+	if order := cmp.Compare(a.time, b.time); order != 0 {
+		return order
+	}
+	if a.code != b.code {
+		return cmp.Compare(a.code, b.code)
+	}
+	return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.value, b.value), cmp.Compare(a.link, b.link))
+}
+
+// gatherDetails collects an encounter's distinct events, in order, and settles its dates.
+func (m *merger) gatherDetails(e *encounter, runs []runRef) {
+	e.from = len(m.details)
+	for i := range runs {
+		m.gatherRun(e, &runs[i])
+	}
+	own := m.details[e.from:]
+	e.date = earliest(e.date, e.end)
+	spansDays := false
+	for i := range own {
+		v := &own[i]
+		if m.kinds[v.code] == diagnosis && e.end != claims.NoDay {
+			v.date, v.end = max(v.date, e.end), e.end
+		} else if v.date == claims.NoDay {
+			v.date = max(e.date, e.end)
+		}
+		spansDays = spansDays || v.date != e.date
+	}
+	if e.end > e.date && slices.ContainsFunc(own, func(v event) bool { return m.kinds[v.code] == diagnosis }) {
+		m.tallies.add(fromDischarge, 1, e.first.place())
+	}
+	if spansDays && len(e.id) == 0 { // its date alone would not hold it together in an event table
+		e.id = []byte(e.first.day.String() + "+")
+	}
+	slices.SortFunc(own, compareEvents)
+	distinct := slices.CompactFunc(own, func(a, b event) bool { return compareEvents(a, b) == 0 })
+	m.countRepeats(len(own)-len(distinct), runs)
+	e.to = e.from + len(distinct)
+	m.details = m.details[:e.to]
+}
+
+// gatherRun adds a run's events. One with no date of its own is known only when its row's claim ends.
+func (m *merger) gatherRun(e *encounter, r *runRef) {
+	events, names := &r.events, r.names.codes
+	last := max(r.day, at(r.end, r.run, claims.NoDay))
+	for i := int(r.firstEvent[r.run]); i < int(r.firstEvent[r.run+1]); i++ {
+		v := event{
+			code: names[events.Code[i]], link: at(events.Link, i, claims.NoCode),
+			date: at(events.Date, i, claims.NoDay), end: at(events.End, i, claims.NoDay),
+			value: at(events.Value, i, nan), time: at(events.Time, i, nan),
+		}
+		if v.code == claims.NoCode {
+			continue
+		}
+		if v.link != claims.NoCode {
+			v.link = names[v.link]
+		}
+		if e.date = earliest(e.date, v.date); v.date == claims.NoDay {
+			v.date = last
+		}
+		if m.kinds[v.code] == diagnosis {
+			e.end = max(e.end, v.end)
+		}
+		m.details = append(m.details, v)
+	}
+}
+
+func (m *merger) writeDetails(events []event) {
+	out := &m.out.Events
+	for _, v := range events {
+		out.Code, out.Date = append(out.Code, v.code), appendIf(m.has.date, out.Date, v.date)
+		out.End, out.Link = appendIf(m.has.end, out.End, v.end), appendIf(m.has.link, out.Link, v.link)
+		out.Value, out.Time = appendIf(m.has.value, out.Value, v.value), appendIf(m.has.time, out.Time, v.time)
+	}
+}
+
+func appendIf[T any](wanted bool, column []T, value T) []T {
+	if !wanted {
+		return column
+	}
+	return append(column, value)
+}
+
+// countRepeats counts the repeated events of an encounter, and looks for the line of a job's first.
+func (m *merger) countRepeats(n int, runs []runRef) {
+	if n > 0 && m.repeats == 0 {
+		m.tallies.add(repeatedCode, 1, firstRepeat(runs))
+	}
+	m.repeats += n
+}
+
+func firstRepeat(runs []runRef) place {
+	seen := map[claims.CodeID]bool{}
+	for _, r := range runs {
+		for i, spelled := range r.events.Code[r.firstEvent[r.run]:r.firstEvent[r.run+1]] {
+			code := r.names.codes[spelled]
+			if seen[code] {
+				at := r.place()
+				if !r.file.wide {
+					at.line += i
+				}
+				return at
+			}
+			seen[code] = code != claims.NoCode
+		}
+	}
+	return runs[0].place()
+}

@@ -1,0 +1,118 @@
+package source
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+
+	"github.com/claimml/claimml/claims"
+)
+
+// An interner numbers distinct texts from 0, in the order that it first sees them. A text of up to
+// seven bytes, as most codes are, is its own key, so finding it takes one multiplication and one
+// comparison. The zero value is ready for use.
+type interner struct {
+	buckets []bucket // open addressing; the length is a power of two
+	shift   uint8
+	texts   claims.Strings
+}
+
+type bucket struct {
+	key uint64 // 0 when empty
+	id  uint32
+}
+
+const (
+	longKey     = 1 << 63            // marks a key that is a hash, and may be shared
+	goldenRatio = 0x9E3779B97F4A7C15 // Fibonacci hashing: Knuth, volume 3, section 6.4
+)
+
+var hashSeed = maphash.MakeSeed()
+
+func keyOf(text []byte) uint64 {
+	if len(text) > 7 {
+		return maphash.Bytes(hashSeed, text) | longKey
+	}
+	return shortKey(text)
+}
+
+// shortKey packs a text of up to seven bytes, and its length.
+func shortKey(text []byte) (key uint64) {
+	n := uint(len(text))
+	if cap(text) >= 8 {
+		key = binary.LittleEndian.Uint64(text[:8]) & (1<<(8*n&63) - 1)
+	} else {
+		for i, c := range text {
+			key |= uint64(c) << (8 * i & 63)
+		}
+	}
+	return key | uint64(n+1)<<56
+}
+
+// probe returns the bucket that holds the text, or the empty one where it belongs.
+func (n *interner) probe(key uint64, text []byte) *bucket {
+	for i := key * goldenRatio >> (n.shift & 63); ; i = (i + 1) & uint64(len(n.buckets)-1) {
+		b := &n.buckets[i]
+		if b.key == 0 || b.key == key && (key < longKey || bytes.Equal(n.texts.Bytes(int(b.id)), text)) {
+			return b
+		}
+	}
+}
+
+// intern returns the text's number, and whether the text is new.
+func (n *interner) intern(text []byte) (id uint32, fresh bool) {
+	if 2*n.texts.Len() >= len(n.buckets) {
+		n.grow()
+	}
+	key := keyOf(text)
+	b := n.probe(key, text)
+	if b.key != 0 {
+		return b.id, false
+	}
+	*b = bucket{key, uint32(n.texts.Len())}
+	n.texts.Append(text)
+	return b.id, true
+}
+
+// find returns the number of a text that was interned. It is safe for concurrent use.
+func (n *interner) find(text []byte) (id uint32, found bool) {
+	if len(n.buckets) == 0 {
+		return 0, false
+	}
+	b := n.probe(keyOf(text), text)
+	return b.id, b.key != 0
+}
+
+func (n *interner) grow() {
+	old := n.buckets
+	n.buckets = make([]bucket, max(2*len(old), 256))
+	n.shift = uint8(64 - bits.TrailingZeros(uint(len(n.buckets))))
+	for _, b := range old {
+		if b.key != 0 {
+			*n.probe(b.key, n.texts.Bytes(int(b.id))) = b
+		}
+	}
+}
+
+// A memo remembers what a function made of each distinct cell. It forgets everything when it
+// holds memoLimit cells, so a column of timestamps cannot fill memory.
+type memo[T any] struct {
+	compute func(cell string) T
+	cells   interner
+	values  []T
+}
+
+const memoLimit = 1 << 16
+
+// of returns the function's value for the cell. The pointer is valid until the next call.
+func (m *memo[T]) of(cell []byte) *T {
+	if len(m.values) == memoLimit {
+		m.cells, m.values = interner{}, m.values[:0]
+	}
+	id, fresh := m.cells.intern(cell)
+	if fresh {
+		m.values = append(m.values, m.compute(string(cell)))
+	}
+	return &m.values[id]
+}

@@ -1,0 +1,190 @@
+package source
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/claimml/claimml/source/table"
+)
+
+// An opener reads the headers of members.
+type opener struct {
+	options  Options
+	named    *loadProgram // the one given as the layout
+	programs []*loadProgram
+	layouts  []*layout // those that may be used
+	chosen   bool      // the user named the layout
+	expect   []string
+}
+
+var (
+	documents  = regexp.MustCompile(`(?i)^(readme|license|licence|changelog|sha256sums)\b|\.(md|pdf|html?|docx?|rtf|ya?ml|sas|do|sps|py|r|sql|log|png|jpe?g|claimml)$`)
+	asciiFile  = regexp.MustCompile(`(?i)\.asc$`)
+	plainText  = regexp.MustCompile(`(?i)\.(asc|txt|dat)$`)
+	sasProgram = regexp.MustCompile(`(?i)\.sas$`)
+)
+
+func isLoadProgram(m *table.Member) bool { return sasProgram.MatchString(m.Name) }
+
+// openAll opens every member that holds a table. The layout is nil if the user named none.
+func (o *opener) openAll(ctx context.Context, members []*table.Member, l *layout) (opened []*input, err error) {
+	o.layouts, o.chosen = []*layout{l}, l != nil
+	if l == nil {
+		o.layouts, o.expect = builtins(), obviousNames(o.options.Columns)
+	}
+	for _, l := range o.layouts {
+		for _, s := range l.selections() {
+			for _, name := range s.has {
+				o.expect = append(o.expect, strings.ReplaceAll(name, "#", "1"))
+			}
+		}
+	}
+	if err := o.findPrograms(ctx, members); err != nil {
+		return nil, err
+	}
+	for _, m := range members {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if documents.MatchString(m.Name) {
+			continue
+		}
+		in, err := o.open(ctx, m, members)
+		if errors.Is(err, table.ErrNotTable) && !m.Named && m.Size > 0 {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		in.header = newHeader(in.table.Columns)
+		opened = append(opened, in)
+	}
+	return opened, nil
+}
+
+// findPrograms reads the load programs among the members, and those beside a text file that was named.
+// Another kind of SAS program is passed over.
+func (o *opener) findPrograms(ctx context.Context, members []*table.Member) error {
+	if o.named != nil {
+		return nil
+	}
+	candidates := slices.Clone(members)
+	for _, m := range members {
+		if !plainText.MatchString(m.Name) || !m.Named && !asciiFile.MatchString(m.Name) {
+			continue
+		}
+		entries, _ := os.ReadDir(filepath.Dir(m.File)) // a folder that cannot be listed has none to find
+		for _, entry := range entries {
+			if !entry.IsDir() && sasProgram.MatchString(entry.Name()) {
+				beside, err := table.Walk(ctx, filepath.Join(filepath.Dir(m.File), entry.Name()))
+				if err != nil {
+					return err
+				}
+				candidates = append(candidates, beside...)
+			}
+		}
+	}
+	seen := map[string]bool{}
+	for _, m := range candidates {
+		if !isLoadProgram(m) || seen[filepath.Clean(m.Path)] {
+			continue
+		}
+		seen[filepath.Clean(m.Path)] = true
+		text, err := readText(m, "latin1") // only its comments can be other than ASCII
+		if err != nil {
+			return err
+		}
+		if program, err := parseLoadProgram(text); err == nil {
+			program.path = m.Name
+			o.programs = append(o.programs, program)
+		}
+	}
+	return nil
+}
+
+// programFor returns the load program of a member, or nil.
+func (o *opener) programFor(m *table.Member, members []*table.Member) *loadProgram {
+	isText := m.Named || plainText.MatchString(m.Name)
+	if p := o.named; p != nil {
+		describesAny := slices.ContainsFunc(members, func(m *table.Member) bool { return !isLoadProgram(m) && p.describes(m.Name) })
+		if m.Named || p.describes(m.Name) || isText && !describesAny {
+			return p
+		}
+		return nil
+	}
+	for _, p := range o.programs {
+		if strings.EqualFold(p.infile, m.Name) && isText && !strings.HasSuffix(strings.ToLower(m.Name), ".csv") {
+			return p
+		}
+	}
+	for _, p := range o.programs {
+		if plainText.MatchString(m.Name) && p.describes(m.Name) {
+			return p
+		}
+	}
+	return nil
+}
+
+func (o *opener) open(ctx context.Context, m *table.Member, members []*table.Member) (in *input, err error) {
+	if isJSON(m) {
+		return openFHIR(ctx, m, o.options.Encoding)
+	}
+	options := table.Options{Encoding: o.options.Encoding, Expect: o.expect}
+	in = &input{member: m, program: o.programFor(m, members)}
+	width, placedBy := 0, ""
+	if p := in.program; p != nil {
+		options.Fields, options.Skip, width, placedBy = p.fields, p.skip, p.width, "the load program "+p.path
+	} else if l, t := o.tableNamed(m); t != nil {
+		options.Fields, options.Skip, options.Sheet, width, placedBy = t.fixed, t.skip, t.sheet, t.width, "the layout "+l.name
+	} else if asciiFile.MatchString(m.Name) && o.named == nil && (m.Named || o.programs == nil) {
+		return nil, fmt.Errorf("%s is fixed-width, and no SAS load program for it lies beside it.\nGive its load program with --layout", m.Path)
+	}
+	if in.table, err = table.Open(m, options); err != nil {
+		return nil, err
+	}
+	if in.isFixedWidth() && width > 0 {
+		err = checkWidth(m, options, width, placedBy)
+	}
+	return in, err
+}
+
+// tableNamed returns the table that says, by the member's name alone, how to open it.
+func (o *opener) tableNamed(m *table.Member) (*layout, *tableLayout) {
+	for _, l := range o.layouts {
+		for _, t := range l.tables {
+			byName := t.fitsName(m) && (o.chosen || t.files != nil)
+			if (t.fixed != nil || t.sheet != "") && (byName || o.chosen && m.Named && len(l.tables) == 1) {
+				return l, t
+			}
+		}
+	}
+	return nil, nil
+}
+
+// checkWidth refuses a file whose first record is longer than it should be, as that of another year is.
+func checkWidth(m *table.Member, options table.Options, width int, placedBy string) error {
+	file, err := m.OpenText(options.Encoding)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, table.MaxLine)
+	for line := 1; lines.Scan(); line++ {
+		if line <= options.Skip {
+			continue
+		}
+		if n := len([]rune(strings.TrimRight(lines.Text(), " \r"))); n > width {
+			return &table.Error{Path: m.Path, Line: line, Err: fmt.Errorf(
+				"it has %d characters, but %s is for lines of %d.\nUse the one for this file and year", n, placedBy, width)}
+		}
+		break
+	}
+	return nil // the scan reports what cannot be read
+}

@@ -1,0 +1,272 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/internal/yamldoc"
+	"github.com/claimml/claimml/source/table"
+)
+
+// A plan says which layout reads the files, and which file is which of its tables.
+type plan struct {
+	options Options
+	system  codes.System
+	dates   dateForm
+
+	layout  *layout
+	drafted bool     // the layout was made from the columns' names
+	inputs  []*input // the files that it uses
+	unused  []*table.Member
+}
+
+// An input is a file whose header has been read.
+type input struct {
+	fileResult
+	member  *table.Member
+	table   *table.Table
+	header  header
+	program *loadProgram // the one that placed its columns, if any
+	lines   []int        // for a file that a step made into a table, the source line of each line
+
+	layout   *tableLayout // nil for a file that is only looked up
+	lookups  []*lookupLayout
+	diskFile int // among the reading's files
+	rows     int
+	unread   []string // the names of its other columns
+}
+
+// name returns the file's name as the reading gives it, with the folder if it is one part of many.
+// JSON files go unnamed, since they are often named after their patient and the reading is public.
+func (in *input) name() string {
+	if isJSON(in.member) {
+		return "the JSON files"
+	}
+	return cmp.Or(in.member.Dataset, in.member.Name)
+}
+
+func (in *input) isFixedWidth() bool { return in.table.Format == table.FixedWidth }
+
+func (in *input) line(line int) int { return at(in.lines, min(line, len(in.lines))-1, line) }
+
+// DraftLayout returns, as YAML for the user to edit, the layout that [Read] would use: the built-in one
+// that fits the files, or a commented draft from the names of their columns. It reads only headers,
+// and returns a draft even where Read would ask which column is the patient's.
+func DraftLayout(ctx context.Context, paths []string, options Options) (string, error) {
+	p, err := makePlan(ctx, paths, options)
+	if unfinished, ok := errors.AsType[*draftError](err); ok {
+		return unfinished.draft, nil
+	} else if err != nil {
+		return "", err
+	}
+	return p.layout.text, nil
+}
+
+func makePlan(ctx context.Context, paths []string, options Options) (*plan, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	p := &plan{options: options}
+	p.system, _ = options.system()
+	members, err := table.Walk(ctx, paths...)
+	if err != nil {
+		return nil, err
+	}
+	if len(members) == 0 {
+		return nil, fmt.Errorf("there is no file to read in %s", cmp.Or(strings.Join(paths, ", "), "an empty list"))
+	}
+	o := &opener{options: options}
+	if p.layout, o.named, err = loadLayout(ctx, options); err != nil {
+		return nil, err
+	}
+	opened, err := o.openAll(ctx, members, p.layout)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.chooseLayout(opened, members); err != nil {
+		return nil, err
+	}
+	p.dates, _ = parseDateForm(options.Dates)
+	p.dates = cmp.Or(p.dates, p.layout.dates)
+	return p, p.assign(opened, members)
+}
+
+// loadLayout returns the layout that the options name, if any, and the load program if they name one.
+func loadLayout(ctx context.Context, options Options) (*layout, *loadProgram, error) {
+	if l := builtinNamed(options.Layout); l != nil || options.Layout == "" {
+		return l, nil, nil
+	}
+	members, err := table.Walk(ctx, options.Layout)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(members) != 1 {
+		return nil, nil, fmt.Errorf("%s is an archive, not a layout", options.Layout)
+	}
+	text, err := readText(members[0], "")
+	if err != nil {
+		return nil, nil, err
+	}
+	program, programErr := parseLoadProgram(text)
+	if programErr == nil {
+		program.path = members[0].Name
+		return builtinNamed("hcup"), program, nil
+	} else if isLoadProgram(members[0]) {
+		return nil, nil, fmt.Errorf("%s: %w", options.Layout, programErr)
+	}
+	l, err := parseLayout(text)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", options.Layout, err)
+	}
+	l.name = cmp.Or(l.name, filepath.Base(options.Layout))
+	return l, nil, nil
+}
+
+// readText returns a layout or load program.
+func readText(m *table.Member, encoding string) (string, error) {
+	file, err := m.OpenText(encoding)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes+1))
+	if len(text) > yamldoc.MaxBytes {
+		return "", fmt.Errorf("%s has over %d bytes, too many for a layout or a load program", m.Path, yamldoc.MaxBytes)
+	}
+	return string(text), err
+}
+
+// chooseLayout takes the built-in layout that fits most files, or else drafts one.
+func (p *plan) chooseLayout(opened []*input, members []*table.Member) (err error) {
+	if p.layout != nil {
+		return nil
+	}
+	most := 0
+	for _, l := range builtins() {
+		fitting := 0
+		for _, in := range opened {
+			if l.tableFor(in, false) != nil {
+				fitting++
+			}
+		}
+		if fitting > most && p.options.Columns == nil {
+			p.layout, most = l, fitting
+		}
+	}
+	if p.layout != nil {
+		return nil
+	}
+	if len(opened) == 0 {
+		return fmt.Errorf("no table of claims was found among %s", listed(memberPaths(members)))
+	}
+	p.drafted = true
+	p.layout, err = draft(opened, p.options, p.system)
+	return err
+}
+
+// tableFor returns the table that fits a file with the most columns, or nil. Where the user chose both the
+// layout and the file, the name of a layout's only file does not matter.
+func (l *layout) tableFor(in *input, chosen bool) (best *tableLayout) {
+	anyName := chosen && len(l.tables) == 1 && in.member.Named
+	for _, t := range l.tables {
+		if (anyName || t.fitsName(in.member)) && in.header.lacking(t.has) == nil && (best == nil || len(t.has) > len(best.has)) {
+			best = t
+		}
+	}
+	return best
+}
+
+func (s *selection) fitsName(m *table.Member) bool {
+	return s.files == nil || slices.ContainsFunc(s.files, func(pattern string) bool {
+		return slices.ContainsFunc([]string{m.Name, path.Base(filepath.ToSlash(m.Path)), m.Dataset}, func(name string) bool {
+			ok, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
+			return ok && name != ""
+		})
+	})
+}
+
+// assign gives each file its table, and checks that nothing needed is missing.
+func (p *plan) assign(opened []*input, members []*table.Member) error {
+	used, found := map[string]bool{}, map[*selection]bool{}
+	for _, in := range opened {
+		if in.layout = p.layout.tableFor(in, p.options.Layout != ""); in.layout != nil {
+			found[&in.layout.selection] = true
+		}
+		for _, l := range p.layout.lookups {
+			if l.fitsName(in.member) && in.header.lacking(l.has) == nil {
+				in.lookups, found[&l.selection] = append(in.lookups, l), true
+			}
+		}
+		if in.layout != nil || in.lookups != nil {
+			in.index, used[in.member.Path] = len(p.inputs), true
+			p.inputs = append(p.inputs, in)
+		} else if in.member.Named && len(p.layout.tables) == 1 && in.program == nil {
+			return p.misfit(&p.layout.tables[0].selection, []*input{in}, members)
+		}
+	}
+	for _, s := range p.layout.selections() {
+		if !s.optional && !found[s] {
+			return p.misfit(s, opened, members)
+		}
+	}
+	if !slices.ContainsFunc(p.inputs, func(in *input) bool { return in.layout != nil }) {
+		return p.misfit(&p.layout.tables[0].selection, opened, members)
+	}
+	p.unused = slices.DeleteFunc(slices.Clone(members), func(m *table.Member) bool {
+		return used[m.Path] || slices.ContainsFunc(p.inputs, func(in *input) bool { return in.program != nil && in.program.path == m.Name })
+	})
+	return nil
+}
+
+func (l *layout) selections() (all []*selection) {
+	for _, t := range l.tables {
+		all = append(all, &t.selection)
+	}
+	for _, lookup := range l.lookups {
+		all = append(all, &lookup.selection)
+	}
+	return all
+}
+
+// misfit explains why none of the files is the selected table, by the one that comes nearest.
+func (p *plan) misfit(s *selection, opened []*input, members []*table.Member) error {
+	what := fmt.Sprintf("the table on line %d of the layout %s", s.line, p.layout.name)
+	if slices.Contains(builtins(), p.layout) || p.drafted {
+		what = "the layout " + p.layout.name
+	}
+	if len(opened) == 0 {
+		return fmt.Errorf("no file fits %s among %s", what, listed(memberPaths(members)))
+	}
+	nearest := slices.MinFunc(opened, func(a, b *input) int { return len(a.header.lacking(s.has)) - len(b.header.lacking(s.has)) })
+	lacks := nearest.header.lacking(s.has)
+	if lacks == nil {
+		return fmt.Errorf("no file fits %s: %s has its columns, but another table takes it or its name is not among %s",
+			what, nearest.member.Path, listed(s.files))
+	}
+	return fmt.Errorf("%s does not fit %s: it has no column %s.\nIts columns are %s",
+		nearest.member.Path, what, listed(lacks), listed(nearest.header.names()))
+}
+
+func memberPaths(members []*table.Member) (paths []string) {
+	for _, m := range members {
+		paths = append(paths, m.Path)
+	}
+	return paths
+}
+
+// listed joins names for a sentence, and counts those past the first few dozen.
+func listed(names []string) string {
+	const most = 40
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

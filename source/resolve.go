@@ -1,0 +1,319 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+)
+
+var (
+	zerosRestored   = remarked("codes whose leading zeros were put back")
+	malformedCode   = remarked("codes that have not the form of their system, kept as written")
+	ndcSettled      = remarked("ten-digit NDCs settled by the drug table")
+	ndcUnsettled    = remarked("ten-digit NDCs that may be any of three, kept as written")
+	versionByDate   = remarked("codes valid in ICD-9 and ICD-10, settled by their date")
+	versionByOthers = remarked("codes valid in ICD-9 and ICD-10, settled by the file's other codes")
+	versionByOption = remarked("codes valid in ICD-9 and ICD-10, settled by --system")
+)
+
+// A dictionary numbers the distinct values of a whole reading, as they come and at the end in order.
+type dictionary[T comparable] struct {
+	values []T
+	ids    map[T]int
+}
+
+func (d *dictionary[T]) add(value T) int {
+	id, known := d.ids[value]
+	if !known {
+		if d.ids == nil {
+			d.ids = map[T]int{}
+		}
+		id = len(d.values)
+		d.ids[value], d.values = id, append(d.values, value)
+	}
+	return id
+}
+
+// sorted returns the values in order, and the new number for each old one.
+func (d *dictionary[T]) sorted(compare func(a, b T) int) (values []T, renumber []int) {
+	values = slices.SortedFunc(slices.Values(d.values), compare)
+	renumber = make([]int, len(values))
+	for i, value := range values {
+		renumber[d.ids[value]] = i
+	}
+	return values, renumber
+}
+
+// A resolver decides what the spellings of one file mean.
+type resolver struct {
+	*reading
+	input *input
+	all   []*spelling // in the order of their first lines
+	code  map[spellingKey]codes.Code
+}
+
+// resolve gives each worker of a file the translation of its numbers.
+func (r *reading) resolve(in *input, workers []*rowReader) error {
+	v := &resolver{reading: r, input: in, all: mergeSpellings(workers), code: map[spellingKey]codes.Code{}}
+	v.all = slices.DeleteFunc(v.all, v.isMark)
+	if err := v.settleSystems(); err != nil {
+		return err
+	}
+	bySystem := map[codes.System][]*spelling{}
+	for _, s := range v.all {
+		system := v.code[s.spellingKey].System
+		bySystem[system] = append(bySystem[system], s)
+	}
+	for _, system := range slices.Sorted(maps.Keys(bySystem)) {
+		if err := v.normalize(system, bySystem[system]); err != nil {
+			return err
+		}
+	}
+	for _, w := range workers {
+		for _, s := range w.spellings.list {
+			id := claims.NoCode
+			if code := v.code[s.spellingKey]; code.Value != "" {
+				id = claims.CodeID(r.codes.add(code))
+			}
+			w.names.codes = append(w.names.codes, id)
+		}
+		for _, race := range w.races {
+			w.names.races = append(w.names.races, uint16(r.races.add(race)))
+		}
+		r.translations = append(r.translations, w.names)
+	}
+	if len(r.races.values) > maxRaces {
+		return fmt.Errorf("%s: the files have over %d races.\nCheck which column holds the race", in.member.Path, maxRaces)
+	}
+	return nil
+}
+
+func mergeSpellings(workers []*rowReader) []*spelling {
+	merged := map[spellingKey]*spelling{}
+	for _, w := range workers {
+		for _, s := range w.spellings.list {
+			known := merged[s.spellingKey]
+			if known == nil {
+				merged[s.spellingKey] = &s
+				continue
+			}
+			if s.first.compare(known.first) < 0 {
+				known.column = s.column
+			}
+			known.add(s.n, s.first)
+		}
+	}
+	return slices.SortedFunc(maps.Values(merged), func(a, b *spelling) int {
+		return cmp.Or(a.first.compare(b.first), cmp.Compare(a.column, b.column), cmp.Compare(a.text, b.text), cmp.Compare(a.system, b.system))
+	})
+}
+
+// isMark counts a spelling that stands for no code.
+func (v *resolver) isMark(s *spelling) bool {
+	system := s.system
+	if system == anyDiagnosis || system == anyProcedure || system == noSystem {
+		system = codes.ICD10CM
+	}
+	if _, form := codes.Normalize(system, s.text); form != codes.NoCode && v.layout.noCode.find(s.text) < 0 {
+		return false
+	}
+	v.count(noCodeMark, s)
+	return true
+}
+
+func (v *resolver) count(why reason, s *spelling) { v.tallies.add(why, s.n, s.first) }
+
+func (v *resolver) errorAt(s *spelling, err error) error {
+	return v.input.cellError(s.first.line, s.column, err)
+}
+
+// versionEvidence counts the diagnoses that can be of only one ICD version.
+type versionEvidence struct {
+	icd9, icd10      int
+	dated, againstIt int // those with a date, and those whose date tells the other version
+}
+
+func (e *versionEvidence) add(system codes.System, s *spelling) {
+	contrary := icd10Era
+	if system == codes.ICD9CM {
+		e.icd9 += s.n
+	} else {
+		e.icd10, contrary = e.icd10+s.n, icd9Era
+	}
+	if s.era != anyEra {
+		e.dated += s.n
+	}
+	if s.era == contrary {
+		e.againstIt += s.n
+	}
+}
+
+// datesAreReal allows for the odd claim in the wrong version, but not for dates that were shifted.
+func (e *versionEvidence) datesAreReal() bool { return e.againstIt*10 <= e.dated }
+
+// settleSystems gives each spelling its system.
+func (v *resolver) settleSystems() error {
+	var (
+		evidence versionEvidence
+		open     []*spelling
+	)
+	for _, s := range v.all {
+		system := s.system
+		switch system {
+		case noSystem:
+			return v.errorAt(s, fmt.Errorf("the code %s has no system.\nGive one in its row, or for all such rows with --system", s.text))
+		case anyProcedure:
+			system = procedureSystem(s.text)
+		case anyDiagnosis:
+			icd9, icd10 := v.vocab.DiagnosisVersions(s.text)
+			if system = codes.ICD10CM; icd9 == icd10 {
+				open = append(open, s)
+				continue
+			} else if icd9 {
+				system = codes.ICD9CM
+			}
+		}
+		if system == codes.ICD9CM || system == codes.ICD10CM {
+			evidence.add(system, s)
+		}
+		v.code[s.spellingKey] = codes.Code{System: system}
+	}
+	for _, s := range open {
+		system, why := v.settleVersion(s, evidence)
+		if both, _ := v.vocab.DiagnosisVersions(s.text); !both { // of neither version, so it matters little
+			system, why = cmp.Or(system, codes.ICD10CM), reason{}
+		}
+		if system == "" {
+			return v.errorAt(s, fmt.Errorf("%s is both an ICD-9 and an ICD-10 code, and neither a real date nor the other codes tell which.\n"+
+				"Say which with --system icd9cm or --system icd10cm, or name a version column with --column version=NAME", s.text))
+		}
+		if why.text != "" {
+			v.count(why, s)
+		}
+		v.code[s.spellingKey] = codes.Code{System: system}
+	}
+	return nil
+}
+
+func (v *resolver) settleVersion(s *spelling, evidence versionEvidence) (codes.System, reason) {
+	switch {
+	case v.system == codes.ICD9CM || v.system == codes.ICD10CM:
+		return v.system, versionByOption
+	case s.era == icd9Era && evidence.datesAreReal():
+		return codes.ICD9CM, versionByDate
+	case s.era == icd10Era && evidence.datesAreReal():
+		return codes.ICD10CM, versionByDate
+	case evidence.icd9 > 0 && evidence.icd10 == 0:
+		return codes.ICD9CM, versionByOthers
+	case evidence.icd10 > 0 && evidence.icd9 == 0:
+		return codes.ICD10CM, versionByOthers
+	}
+	return "", reason{}
+}
+
+// procedureSystem goes by form: HCPCS has five characters, ICD-9 fewer and ICD-10-PCS seven.
+func procedureSystem(text string) codes.System {
+	if _, form := codes.Normalize(codes.HCPCS, text); form == codes.Clean {
+		return codes.HCPCS
+	}
+	if icd9, _ := codes.ProcedureVersions(text); icd9 {
+		return codes.ICD9PCS
+	}
+	return codes.ICD10PCS
+}
+
+// normalize gives the spellings of one system their values.
+func (v *resolver) normalize(system codes.System, column []*spelling) error {
+	texts := make([]string, len(column))
+	for i, s := range column {
+		texts[i] = s.text
+	}
+	// Fixed-width text has not passed through a numeric type.
+	if err := v.vocab.CheckZeros(system, texts); err != nil && !v.input.isFixedWidth() {
+		return fmt.Errorf("%s: column %q: %w", v.input.member.Path, column[0].column, err)
+	}
+	var tenDigits []*spelling
+	for _, s := range column {
+		value, form := codes.Normalize(system, s.text)
+		switch form {
+		case codes.NoCode:
+			v.count(noCodeMark, s)
+		case codes.Repaired:
+			v.count(zerosRestored, s)
+		case codes.Ambiguous:
+			tenDigits = append(tenDigits, s)
+		case codes.Malformed:
+			if v.isSeveralCodes(system, s.text) {
+				return v.errorAt(s, fmt.Errorf("%q holds several codes.\n"+
+					"Give each its own row or column, or say split: true in the layout", s.text))
+			}
+			v.count(malformedCode, s)
+		}
+		if system == codes.Person && value != "" && !slices.Contains(personCodes, codes.Code{System: system, Value: value}) {
+			return v.errorAt(s, errors.New("the codes of system person are enrolled, drug-covered and death, not "+s.text))
+		}
+		v.code[s.spellingKey] = codes.Code{System: system, Value: value}
+	}
+	return v.settleNDCs(tenDigits, texts)
+}
+
+var personCodes = []codes.Code{codes.Enrolled, codes.DrugCovered, codes.Death}
+
+func (v *resolver) isSeveralCodes(system codes.System, text string) bool {
+	if system != codes.ICD9CM && system != codes.ICD10CM {
+		return false
+	}
+	parts := strings.FieldsFunc(text, isCodeSeparator)
+	return len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool {
+		icd9, icd10 := v.vocab.DiagnosisVersions(part)
+		return len(part) < 3 || !icd9 && !icd10
+	})
+}
+
+func isCodeSeparator(r rune) bool { return strings.ContainsRune(`,;| []"'`, r) }
+
+// settleNDCs reads the NDCs of ten bare digits in a column. A few that nothing settles are kept as
+// they are; a column of them is an error.
+func (v *resolver) settleNDCs(tenDigits []*spelling, column []string) error {
+	var unsettled []*spelling
+	stripped := len(tenDigits) > 0 && wereElevenDigits(column)
+	for _, s := range tenDigits {
+		code := v.code[s.spellingKey]
+		if stripped {
+			code.Value = "0" + code.Value
+			v.count(zerosRestored, s)
+		} else if value, ok := v.vocab.SettleNDC(code.Value); ok {
+			code.Value = value
+			v.count(ndcSettled, s)
+		} else {
+			unsettled = append(unsettled, s)
+			v.count(ndcUnsettled, s)
+		}
+		v.code[s.spellingKey] = code
+	}
+	if 2*len(unsettled) >= len(column) {
+		return v.errorAt(unsettled[0], fmt.Errorf("the NDC %s has ten digits and no hyphens, so it may be any of three codes.\n"+
+			"Export NDCs with their hyphens or as eleven digits, or give a drug table that lists them with --vocab", unsettled[0].text))
+	}
+	return nil
+}
+
+// wereElevenDigits reports whether a column of NDCs was stored as numbers: it has codes of eleven digits
+// and of under ten, and none starts with 0.
+func wereElevenDigits(column []string) bool {
+	var whole, short bool
+	for _, text := range column {
+		text = strings.TrimSuffix(text, ".0")
+		if strings.HasPrefix(text, "0") && text != "0" || strings.Contains(text, "-") {
+			return false
+		}
+		whole, short = whole || len(text) == 11, short || len(text) > 1 && len(text) < 10
+	}
+	return whole && short
+}

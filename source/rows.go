@@ -1,0 +1,304 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/source/table"
+)
+
+// maxRaces is the most spellings of race in one file; more means that the column holds something else.
+const maxRaces = 1000
+
+// A rowReader turns blocks of one file into pieces. It belongs to one worker.
+type rowReader struct {
+	input   *input
+	form    dateForm
+	program *program
+	tallies tallies
+
+	patient, encounter, provider column[struct{}]
+	date, end, birth             column[claims.Day]
+	age, weight, order           column[float32]
+	setting                      column[claims.Setting]
+	sex                          column[claims.Sex]
+	race                         column[uint16]
+	numbered, synthetic          *table.Cells
+	drops                        []*table.Cells
+	ofRun                        []*table.Cells // the cells in which a run's rows agree
+	slots                        []*slot
+	person                       personReader
+
+	spellings spellings
+	races     []string
+	names     *translation
+
+	// What it knows of the current block.
+	block   *table.Block
+	starts  []bool
+	runs    []run
+	draft   piece // whose memory is reused
+	text    claims.Strings
+	failure error
+	failRow int
+}
+
+// A run is the rows first to end-1 of the current block.
+type run struct {
+	first, end int
+	fate       fate
+}
+
+// A column is a bound field with the parser of its cells. Its cells are nil where the file lacks it.
+type column[T any] struct {
+	cells  *table.Cells
+	name   string
+	isDate bool
+	none   T
+	memo   memo[parsed[T]]
+}
+
+func newColumn[T any](r *rowReader, f *field, number string, none T, parse func(string) parsed[T]) column[T] {
+	c := column[T]{cells: r.program.bind(f, number), none: none, memo: memo[parsed[T]]{compute: parse}}
+	if c.cells != nil {
+		c.name = r.program.header.spell(f.name(), number)
+	}
+	return c
+}
+
+func (r *rowReader) newDateColumn(f *field, number string, parse func(string, dateForm) parsed[claims.Day]) column[claims.Day] {
+	c := newColumn(r, f, number, claims.NoDay, func(text string) parsed[claims.Day] { return parse(text, r.form) })
+	c.isDate = true
+	return c
+}
+
+// at returns the value in a row, and counts any remark on it for the given number of rows.
+func (c *column[T]) at(r *rowReader, row, rows int) T {
+	if c.cells == nil {
+		return c.none
+	}
+	cell := c.cells.At(row)
+	if c.isDate {
+		cell = withoutTime(cell)
+	}
+	p := c.memo.of(cell)
+	if p.err != nil {
+		r.fail(row, c.name, p.err)
+		return c.none
+	}
+	if p.note.text != "" {
+		r.tallies.add(p.note, rows, r.place(row))
+	}
+	return p.value
+}
+
+// ofRuns returns the value of each run.
+func (c *column[T]) ofRuns(r *rowReader) []T {
+	if c.cells == nil {
+		return nil
+	}
+	values := make([]T, len(r.runs))
+	for i, run := range r.runs {
+		if values[i] = c.none; run.fate == kept {
+			values[i] = c.at(r, run.first, run.end-run.first)
+		}
+	}
+	return values
+}
+
+func newRowReader(of *reading, in *input, form dateForm) (*rowReader, error) {
+	r := &rowReader{input: in, form: form, tallies: tallies{}, races: []string{""}, names: new(translation)}
+	r.spellings = spellings{
+		bySystem: map[codes.System]*scope{}, byCells: map[string]*scope{},
+		fallback: of.system, useDates: !of.layout.shifted,
+	}
+	r.program = &program{
+		header: in.header, lookups: of.lookupTables,
+		missed: func(row int) { r.tallies.add(notLookedUp, 1, r.place(row)) },
+		read:   map[int]*table.Cells{}, bound: map[binding]*table.Cells{}, lists: map[*table.Cells]bool{},
+	}
+	t := in.layout
+	r.patient = newColumn(r, t.patient, "", struct{}{}, nil)
+	r.encounter = newColumn(r, t.encounter, "", struct{}{}, nil)
+	r.provider = newColumn(r, t.provider, "", struct{}{}, nil)
+	r.date = r.newDateColumn(t.date, "", parseDay)
+	r.end = r.newDateColumn(t.end, "", parseDay)
+	r.birth = r.newDateColumn(t.birth, "", parseBirth)
+	r.age = newColumn(r, t.age, "", nan, parseAge)
+	r.weight = newColumn(r, t.weight, "", nan, parseAmount)
+	r.order = newColumn(r, t.order, "", nan, parseAmount)
+	r.setting = newColumn(r, t.setting, "", claims.UnknownSetting, parseSetting)
+	r.sex = newColumn(r, t.sex, "", claims.UnknownSex, parseSex)
+	r.race = newColumn(r, t.race, "", 0, r.numberRace)
+	r.numbered, r.synthetic = r.program.bind(t.numbered, ""), r.program.bind(t.synthetic, "")
+	for _, rule := range t.drops {
+		r.drops = append(r.drops, r.program.bind(rule.when, ""))
+	}
+	r.ofRun = slices.DeleteFunc(append([]*table.Cells{
+		r.patient.cells, r.encounter.cells, r.provider.cells, r.date.cells, r.end.cells, r.birth.cells,
+		r.age.cells, r.weight.cells, r.order.cells, r.setting.cells, r.sex.cells, r.race.cells,
+	}, r.drops...), func(c *table.Cells) bool { return c == nil })
+	for _, group := range t.codes {
+		r.bindCodes(group)
+	}
+	r.person.bind(r)
+	if r.program.err != nil {
+		return nil, fmt.Errorf("%s: %w", in.member.Path, r.program.err)
+	}
+	return r, nil
+}
+
+func (r *rowReader) numberRace(text string) parsed[uint16] {
+	race := parseRace(text)
+	i := slices.Index(r.races, race)
+	if i < 0 {
+		if i = len(r.races); i > maxRaces {
+			return parsed[uint16]{err: fmt.Errorf("it has over %d values, too many for races", maxRaces)}
+		}
+		r.races = append(r.races, race)
+	}
+	return parsed[uint16]{value: uint16(i)}
+}
+
+func (r *rowReader) place(row int) place {
+	return place{r.input.index, r.input.line(r.block.Line(row))}
+}
+
+// fail notes an error in a cell. The block's error is that of its earliest row.
+func (r *rowReader) fail(row int, column string, err error) {
+	if r.failure == nil || row < r.failRow {
+		r.failure, r.failRow = r.input.cellError(r.place(row).line, column, err), row
+	}
+}
+
+// read returns the block's piece, and one of its facts of follow-up or nil.
+func (r *rowReader) read(b *table.Block) (care, followUp *piece, err error) {
+	r.block, r.failure = b, nil
+	r.program.run(b)
+	r.findStarts()
+	p := r.readPatients()
+	p.encounter, p.provider = r.readIDs(&r.encounter), r.readIDs(&r.provider)
+	p.date, p.end, p.birth = r.date.ofRuns(r), r.end.ofRuns(r), r.birth.ofRuns(r)
+	p.age, p.weight, p.order = r.age.ofRuns(r), r.weight.ofRuns(r), r.order.ofRuns(r)
+	p.setting, p.sex, p.race = r.setting.ofRuns(r), r.sex.ofRuns(r), r.race.ofRuns(r)
+	r.readEvents(p)
+	return p, r.person.read(r, p), r.failure
+}
+
+// findStarts marks the rows that start a run.
+func (r *rowReader) findStarts() {
+	r.starts = slices.Grow(r.starts[:0], r.block.Rows)[:r.block.Rows]
+	starts, eachRow := r.starts, r.patient.cells == nil || r.isWide()
+	for row := range starts {
+		starts[row] = eachRow || row == 0
+	}
+	if eachRow {
+		return
+	}
+	for _, cells := range r.ofRun {
+		if isUniform(cells) {
+			continue
+		}
+		previous := keyOf(cells.At(0))
+		for row := 1; row < len(starts); row++ {
+			cell := cells.At(row)
+			if len(cell) > 7 {
+				starts[row], previous = starts[row] || string(cell) != string(cells.At(row-1)), 0
+			} else if key := shortKey(cell); key != previous {
+				starts[row], previous = true, key
+			}
+		}
+	}
+}
+
+// readPatients lists the block's runs, and starts a piece with their patients, lines and fates.
+func (r *rowReader) readPatients() *piece {
+	d := &r.draft
+	d.patients, d.firstRun, d.line, d.fate = emptied(d.patients), d.firstRun[:0], d.line[:0], d.fate[:0]
+	r.runs = r.runs[:0]
+	for first, end := 0, 0; first < len(r.starts); first = end {
+		for end = first + 1; end < len(r.starts) && !r.starts[end]; {
+			end++
+		}
+		run := run{first: first, end: end}
+		if !r.addRun(run) {
+			continue
+		}
+		if r.drops != nil {
+			run.fate = r.fateOf(run)
+			d.fate = append(d.fate, run.fate)
+		}
+		r.runs = append(r.runs, run)
+	}
+	p := &piece{file: &r.input.fileResult, names: r.names, line: exact(d.line), fate: exact(d.fate)}
+	if r.patient.cells != nil {
+		p.patients, p.firstRun = exactStrings(d.patients), exact(append(d.firstRun, uint32(len(r.runs))))
+	}
+	return p
+}
+
+// addRun adds the run to the draft, unless it belongs to no patient.
+func (r *rowReader) addRun(run run) bool {
+	at := r.place(run.first)
+	if r.patient.cells == nil {
+		r.draft.line = append(r.draft.line, uint32(at.line))
+		return true
+	}
+	id := r.id(&r.patient, run.first)
+	switch {
+	case len(id) > 0:
+	case r.isWide() && r.hasCodeCell(run.first):
+		r.tallies.add(ownPatient, 1, at)
+		id = fmt.Appendf(nil, "%s:%d", r.input.member.Name, at.line)
+	default:
+		r.tallies.add(noPatient, run.end-run.first, at)
+		return false
+	}
+	r.draft.addRun(id, at.line)
+	return true
+}
+
+func (r *rowReader) fateOf(run run) (f fate) {
+	for i, cells := range r.drops {
+		if cells == nil || len(cells.At(run.first)) == 0 {
+			continue
+		}
+		rule := r.input.layout.drops[i]
+		r.tallies.add(dropped(rule.reason), run.end-run.first, r.place(run.first))
+		if rule.claim {
+			return cancelled
+		}
+		return skipped
+	}
+	return kept
+}
+
+func (r *rowReader) id(c *column[struct{}], row int) []byte {
+	id, err := parseID(c.cells.At(row))
+	if err != nil {
+		r.fail(row, c.name, err)
+	}
+	return id
+}
+
+func (r *rowReader) readIDs(c *column[struct{}]) claims.Strings {
+	if c.cells == nil {
+		return claims.Strings{}
+	}
+	r.text = emptied(r.text)
+	for _, run := range r.runs {
+		r.text.Append(r.id(c, run.first))
+	}
+	return exactStrings(r.text)
+}
+
+// cellError returns an error that names the file, line and column.
+func (in *input) cellError(line int, column string, err error) error {
+	if errors.Is(err, errDayFirst) {
+		return err
+	}
+	return &table.Error{Path: in.member.Path, Line: line, Err: fmt.Errorf("column %q: %w", column, err)}
+}

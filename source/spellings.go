@@ -1,0 +1,153 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/source/table"
+)
+
+// These stand for a system until the codes of a file settle it.
+const (
+	anyDiagnosis codes.System = "icd"     // ICD-9-CM or ICD-10-CM
+	anyProcedure codes.System = "icdproc" // ICD-9-CM, ICD-10-PCS or HCPCS
+)
+
+// icd10Start is the first day of discharge or service for which US claims use ICD-10.
+var icd10Start = claims.Date(2015, time.October, 1)
+
+// An era says on which side of icd10Start a code was billed.
+type era uint8
+
+const (
+	anyEra era = iota
+	icd9Era
+	icd10Era
+)
+
+// spellings numbers the codes that one worker finds in one file, as they are spelled.
+type spellings struct {
+	list     []spelling
+	bySystem map[codes.System]*scope
+	byCells  map[string]*scope // by the system and version as the file spells them
+	key      []byte
+	fallback codes.System // for a row with no system
+	useDates bool
+}
+
+// A spelling is the text of a code in one scope and era.
+type spelling struct {
+	spellingKey
+	count
+	column string // where it was first seen
+}
+
+type spellingKey struct {
+	system codes.System
+	era    era
+	text   string
+}
+
+// A scope holds the spellings of one system.
+type scope struct {
+	byDate bool // the date may settle the version
+	eras   [3]lexicon
+}
+
+type lexicon struct {
+	system codes.System
+	era    era
+	texts  interner
+	ids    []claims.CodeID // into spellings.list
+}
+
+func (s *scope) on(day claims.Day) *lexicon {
+	switch {
+	case !s.byDate || day == claims.NoDay:
+		return &s.eras[anyEra]
+	case day < icd10Start:
+		return &s.eras[icd9Era]
+	}
+	return &s.eras[icd10Era]
+}
+
+// spell returns the worker's number for a code's spelling, and counts it.
+func (r *rowReader) spell(in *lexicon, cell []byte, row int, column string) claims.CodeID {
+	s := &r.spellings
+	i, fresh := in.texts.intern(cell)
+	if fresh {
+		in.ids = append(in.ids, claims.CodeID(len(s.list)))
+		key := spellingKey{in.system, in.era, string(table.Unguard(cell))}
+		s.list = append(s.list, spelling{key, count{first: r.place(row)}, column})
+	}
+	id := in.ids[i]
+	s.list[id].n++
+	return id
+}
+
+// scope returns the scope for a system's name and an ICD version, of which either may be empty.
+func (s *spellings) scope(name, version []byte) (*scope, error) {
+	s.key = append(append(append(s.key[:0], name...), 0), version...)
+	if known := s.byCells[string(s.key)]; known != nil {
+		return known, nil
+	}
+	system, err := s.systemOf(string(name), string(version))
+	if err != nil {
+		return nil, err
+	}
+	found := s.bySystem[system]
+	if found == nil {
+		if len(s.bySystem) == maxSystems {
+			return nil, fmt.Errorf("the file names over %d code systems.\nCheck which column holds the system", maxSystems)
+		}
+		found = &scope{byDate: s.useDates && system == anyDiagnosis}
+		for i := range found.eras {
+			found.eras[i].system, found.eras[i].era = system, era(i)
+		}
+		s.bySystem[system] = found
+	}
+	s.byCells[string(s.key)] = found
+	return found, nil
+}
+
+const maxSystems = 1000
+
+// noSystem holds the codes of rows that name no system, which is an error unless they are marks for no code.
+const noSystem codes.System = ""
+
+func (s *spellings) systemOf(name, version string) (codes.System, error) {
+	if isMissing(name) {
+		return s.fallback, nil
+	}
+	system, err := parseSystem(name)
+	if err != nil || isMissing(version) {
+		return system, err
+	}
+	var byVersion [2]codes.System
+	switch system {
+	case anyDiagnosis:
+		byVersion = [...]codes.System{codes.ICD9CM, codes.ICD10CM}
+	case anyProcedure:
+		byVersion = [...]codes.System{codes.ICD9PCS, codes.ICD10PCS}
+	default:
+		return system, nil
+	}
+	switch table.Fold(version) {
+	case "9", "09", "90", "i9", "icd9", "icd09", "icd9cm", "icd9pcs":
+		return byVersion[0], nil
+	case "0", "00", "10", "100", "i10", "icd10", "icd10cm", "icd10pcs": // CMS writes 0 for ICD-10
+		return byVersion[1], nil
+	}
+	return "", errors.New("its ICD version, " + version + ", is neither 9 nor 10.\nSay what it means with a map in the layout")
+}
+
+// parseSystem also knows the names that leave the version open.
+func parseSystem(name string) (codes.System, error) {
+	if system := codes.System(table.Fold(name)); system == anyDiagnosis || system == anyProcedure {
+		return system, nil
+	}
+	return codes.ParseSystem(name)
+}
