@@ -30,7 +30,7 @@ func newBlock(task learn.Task, scaler *standard.Scaler, lo, hi int) block {
 		denseColumns: scaler.Centred(), dense: make([]float64, n*len(scaler.Centred())),
 		cellStart: make([]int, n+1), weights: make([]float64, n),
 	}
-	b.flagWeights = make([]float64, task.X.FlagColumns())
+	b.totals = newTotals(task.X.FlagColumns())
 	rows := make([]int, n)
 	for k, r := range places {
 		if r < 0 {
@@ -46,7 +46,7 @@ func newBlock(task learn.Task, scaler *standard.Scaler, lo, hi int) block {
 	}
 	var cells []standard.Cell
 	for r, i := range rows {
-		addFlags(b.flagWeights, b.flagsOf(r), task.Weight(i))
+		b.countFlags(b.flagsOf(r), task.Weight(i))
 		columns, values := task.X.Numbers(i)
 		cells = scaler.Append(cells[:0], columns, values)
 		k := 0

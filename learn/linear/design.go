@@ -34,6 +34,19 @@ type design struct {
 type totals struct {
 	caseWeight, controlWeight float64
 	flagWeights               []float64
+	flagCounts                []int // the number of those rows
+}
+
+func newTotals(flags int) totals {
+	return totals{flagWeights: make([]float64, flags), flagCounts: make([]int, flags)}
+}
+
+func (t *totals) countFlags(flags []uint32, weight float64) {
+	weights, counts := t.flagWeights, t.flagCounts
+	for _, j := range flags {
+		weights[j] += weight
+		counts[j]++
+	}
 }
 
 func newDesign(ctx context.Context, task learn.Task, env learn.Env) (*design, error) {
@@ -42,7 +55,7 @@ func newDesign(ctx context.Context, task learn.Task, env learn.Env) (*design, er
 	}
 	x := task.X
 	d := &design{flagColumns: x.FlagColumns()}
-	d.flagWeights = make([]float64, d.flagColumns)
+	d.totals = newTotals(d.flagColumns)
 	d.scaler = standard.NewScaler(x.FlagColumns(), standard.Fit(task, env.MinCell))
 	d.terms = d.flagColumns + d.scaler.Width() + 1
 
@@ -62,6 +75,9 @@ func newDesign(ctx context.Context, task learn.Task, env learn.Env) (*design, er
 		d.rows += len(b.weights)
 		d.entries += len(b.flags) + len(b.cells) + len(b.dense)
 		kernel.AddScaled(d.flagWeights, 1, b.flagWeights)
+		for j, count := range b.flagCounts {
+			d.flagCounts[j] += count
+		}
 		d.caseWeight += b.caseWeight
 		d.controlWeight += b.controlWeight
 	}

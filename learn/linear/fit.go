@@ -7,8 +7,8 @@ import (
 )
 
 // fit turns the terms w that a solver found into a model in the columns' own units, with its findings.
-func (d *design) fit(w []float64, task learn.Task, env learn.Env, description string) *learn.Fit {
-	columns := task.X.Columns()
+func (d *design) fit(w []float64, env learn.Env, description string) *learn.Fit {
+	columns := d.flagColumns + len(d.scaler.Columns)
 	m := &model{
 		intercept:    w[d.intercept()],
 		coefficients: make([]float64, columns),
@@ -35,13 +35,24 @@ func (d *design) fit(w []float64, task learn.Task, env learn.Env, description st
 
 	fit := &learn.Fit{Scorer: m}
 	fit.Description = description
-	if env.MinCell > 1 {
-		for j, count := range task.X.Counts() {
-			fit.Memorises = fit.Memorises || (count < env.MinCell && m.coefficients[j] != 0)
-		}
-	}
+	fit.Memorises = d.memorises(w, env.MinCell)
 	if !env.ScoreOnly {
 		fit.Importances = []learn.Importance{{Name: "standardised coefficient", Values: spread}}
 	}
 	return fit
+}
+
+// memorises reports whether a column that fewer than minCell rows have keeps a coefficient.
+func (d *design) memorises(w []float64, minCell int) bool {
+	for j, count := range d.flagCounts {
+		if count < minCell && w[j] != 0 {
+			return true
+		}
+	}
+	for k, c := range d.scaler.Columns {
+		if c.Known < minCell && w[d.flagColumns+k] != 0 {
+			return true
+		}
+	}
+	return false
 }

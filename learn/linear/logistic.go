@@ -44,7 +44,7 @@ func (l Logistic) Fit(ctx context.Context, task learn.Task, env learn.Env) (*lea
 		return nil, err
 	}
 	env.Report(1)
-	return d.fit(solver.at.w, task, env, l.describe()+solve.Caveat(converged)), nil
+	return d.fit(solver.at.w, env, l.describe()+solve.Caveat(converged)), nil
 }
 
 func (l Logistic) describe() string {

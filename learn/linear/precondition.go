@@ -7,14 +7,15 @@ import (
 	"slices"
 
 	"github.com/claimml/claimml/internal/kernel"
-	"github.com/claimml/claimml/learn/internal/standard"
 )
 
 const (
 	// The sample has one row in sampleEvery, or minSample rows if that is more.
 	sampleEvery, minSample = 16, 1000
-	// minSampled is the fewest rows of the sample that a term of the core can expect to be in.
-	minSampled = 4
+	// maxParts is the most parts that the sample is taken in. Each has a triangle of its own.
+	maxParts = 4
+	// minExpected is the fewest rows of the sample that a term of the core can expect to be in.
+	minExpected = 4
 	// nearZero is the length of step that the lasso's damping allows a term at 0.
 	nearZero = 0.02
 )
@@ -32,11 +33,12 @@ type preconditioner struct {
 	means, variances []float64
 	core             []int
 	factor           triangle // the Cholesky factor of the core's covariance
+	samples          []sample
 	coreValues       []float64
 }
 
 func newPreconditioner(o *objective) *preconditioner {
-	return &preconditioner{objective: o, means: o.vector(), variances: o.vector()}
+	return &preconditioner{objective: o, means: o.vector(), variances: o.vector(), samples: make([]sample, min(len(o.blocks), maxParts))}
 }
 
 // update fits the preconditioner to w, the last point evaluated, for the terms that are free to move.
@@ -48,14 +50,14 @@ func (p *preconditioner) update(ctx context.Context, w []float64, free func(term
 	floor := p.l2 + 1e-12*p.total
 	// The lasso adds no curvature. Where the loss is flat too, this keeps a step from far overshooting 0.
 	damping := func(j int) float64 { return floor + p.l1/(math.Abs(w[j])+nearZero) }
-	sample := float64(max(p.rows/sampleEvery, min(p.rows, minSample)))
+	sampled := float64(max(p.rows/sampleEvery, min(p.rows, minSample)))
 	p.core = p.core[:0]
 	for j := range p.intercept() {
 		sum := p.means[j]
 		p.means[j] = sum / p.total
 		variance := max(p.variances[j]-sum*p.means[j], 0)
 		p.variances[j] = variance + damping(j)
-		if variance > max(floor, minSampled*p.total/sample) && free(j) {
+		if variance > max(floor, minExpected*p.total/sampled) && free(j) {
 			p.core = append(p.core, j)
 		}
 	}
@@ -64,55 +66,16 @@ func (p *preconditioner) update(ctx context.Context, w []float64, free func(term
 	p.core = p.core[:min(len(p.core), int(2*math.Cbrt(float64(p.entries))))]
 	slices.Sort(p.core)
 
-	p.sampleCovariance(p.total / sample)
+	var err error
+	if p.factor, err = p.covariance(ctx, p.samples, p.core, p.total/sampled); err != nil {
+		return err
+	}
 	for a, j := range p.core {
 		diagonal := &p.factor.row(a)[a]
 		*diagonal = max(*diagonal+damping(j), p.variances[j]/2) // the sample may have missed the term's rows
 	}
 	p.factor.cholesky(len(p.core), floor)
 	return nil
-}
-
-// sampleCovariance sets factor to the core's covariance in a systematic sample of the rows, one for
-// each step of summed curvature.
-func (p *preconditioner) sampleCovariance(step float64) {
-	place := make([]int32, p.terms) // one more than the term's place in the core
-	for a, j := range p.core {
-		place[j] = int32(a + 1)
-	}
-	p.factor = p.factor.reset(len(p.core))
-	sums, total := make([]float64, len(p.core)), 0.0
-	places, values := make([]int32, len(p.core)+1), make([]float64, len(p.core)+1)
-	var cells []standard.Cell
-	due := step / 2
-	for k := range p.blocks {
-		for r, h := range p.scratch[k].slopes {
-			if due -= min(h, step); due > 0 {
-				continue
-			}
-			due += step
-			cells = p.blocks[k].appendCells(cells[:0], r)
-			n := 0
-			for _, j := range p.blocks[k].flagsOf(r) {
-				places[n], values[n] = place[j]-1, 1
-				n += int(min(place[j], 1))
-			}
-			for _, c := range cells {
-				a := place[p.flagColumns+int(c.Column)]
-				places[n], values[n] = a-1, c.Value
-				n += int(min(a, 1))
-			}
-			weight := max(h, step)
-			total += weight
-			for u, a := range places[:n] {
-				sums[a] += weight * values[u]
-			}
-			p.factor.addOuter(weight, places[:n], values)
-		}
-	}
-	for a, sum := range sums {
-		kernel.AddScaled(p.factor.row(a), -sum/total, sums)
-	}
 }
 
 // solve replaces v by the product of the preconditioner's inverse and v. It takes the held terms as fixed.

@@ -165,7 +165,7 @@ func TestSVMClosesTheDualityGap(t *testing.T) {
 		for _, x := range rowSums(task, amounts) {
 			bound -= x * x / 2
 		}
-		if value := objectiveOf(t, settings, task, d.fit(s.w, task, learn.Env{}, "").Scorer); !(value-bound <= 1.0001e-3*value) {
+		if value := objectiveOf(t, settings, task, d.fit(s.w, learn.Env{}, "").Scorer); !(value-bound <= 1.0001e-3*value) {
 			t.Fatalf("objective %v, lower bound %v", value, bound)
 		}
 	})

@@ -42,5 +42,5 @@ func (s SVM) Fit(ctx context.Context, task learn.Task, env learn.Env) (*learn.Fi
 	env.Report(1)
 	description := fmt.Sprintf("A linear support vector machine (hinge loss, C = %g) was fitted "+
 		"by dual coordinate descent to a relative duality gap of %g, numeric predictors being standardised.", s.C, s.Tolerance)
-	return d.fit(solver.w, task, env, description+solve.Caveat(converged)), nil
+	return d.fit(solver.w, env, description+solve.Caveat(converged)), nil
 }

@@ -20,8 +20,18 @@ func (t triangle) reset(n int) triangle {
 
 func (t triangle) row(i int) []float64 { return t[i*(i+1)/2:][:i+1] }
 
-// addOuter adds weight·x·xᵀ, for the x that has the values at the places.
-func (t triangle) addOuter(weight float64, places []int32, values []float64) {
+// addOuter adds weight·x·xᵀ, for the x that has the values at the places. It needs scratch for a whole x.
+func (t triangle) addOuter(weight float64, places []int32, values, scratch []float64) {
+	if len(places) > max(len(scratch)/4, 16) { // whole rows, as vectors, are then quicker
+		clear(scratch)
+		for u, a := range places {
+			scratch[a] = values[u]
+		}
+		for u, a := range places {
+			kernel.AddScaled(t.row(int(a)), weight*values[u], scratch)
+		}
+		return
+	}
 	for u, a := range places {
 		row, amount := t.row(int(a)), weight*values[u]
 		for v, b := range places[:u+1] {

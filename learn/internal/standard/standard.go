@@ -20,6 +20,8 @@ type Column struct {
 	Mean, Deviation float64
 	// MissingShare is the share of the weight that is in rows without a value.
 	MissingShare float64
+	// Known is the number of rows with a value that is neither missing nor 0.
+	Known int
 	// Marked says that a missing value also sets a mark, a column of its own.
 	Marked bool
 }
@@ -63,7 +65,7 @@ func Fit(task learn.Task, minCell int) []Column {
 // drown the variance.
 type moments struct {
 	origin, weight, sum, squares float64
-	missing                      int
+	known, missing               int
 	missingWeight                float64
 }
 
@@ -77,13 +79,14 @@ func (m *moments) add(x float32, weight float64) {
 		m.origin = float64(x)
 	}
 	d := float64(x) - m.origin
+	m.known++
 	m.weight += weight
 	m.sum += weight * d
 	m.squares += weight * d * d
 }
 
 func (m *moments) column(total float64) Column {
-	c := Column{MissingShare: m.missingWeight / total}
+	c := Column{Known: m.known, MissingShare: m.missingWeight / total}
 	if m.weight == 0 {
 		return c
 	}
