@@ -86,8 +86,11 @@ func (u *Units) Encounter(i int) []byte {
 // Sex returns the sex of unit i's patient.
 func (u *Units) Sex(i int) claims.Sex { return u.facts[i].sex }
 
-// Race returns the race of unit i's patient, or "" if it is unknown.
-func (u *Units) Race(i int) string { return u.dictionary.races[u.facts[i].race] }
+// Race returns the race of unit i's patient, as an index into [Units.Races].
+func (u *Units) Race(i int) uint16 { return u.facts[i].race }
+
+// Races names the races, which the caller must not change. The first is "", for unknown.
+func (u *Units) Races() []string { return u.dictionary.races }
 
 // Weights returns each unit's survey weight, NaN where unknown, or nil if the data has none.
 func (u *Units) Weights() []float32 { return u.weights }

@@ -37,3 +37,10 @@ func (a *app) printJSON(result any) error {
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(result)
 }
+
+// printf prints a result on stdout.
+func (a *app) printf(format string, args ...any) error {
+	a.endProgress()
+	_, err := fmt.Fprintf(a.stdout, format, args...)
+	return err
+}

@@ -67,8 +67,12 @@ func newRootCommand(app *app) *cobra.Command {
 
 // commands lists the commands.
 var commands = []func(*app) *cobra.Command{
+	newDemoCommand,
+	newRiskCommand,
+	newPredictCommand,
+	newInspectCommand,
+	newConvertCommand,
 	newVocabCommand,
-	// One line for each.
 }
 
 // markStart makes every command note that it has started, since an error before that is cobra's
@@ -96,6 +100,16 @@ func (u usageError) Unwrap() error { return u.error }
 // usagef returns an error that ends the program with the status for wrong usage. It formats as
 // [fmt.Errorf] does.
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// needsArguments returns the check that a command has the named arguments, and any more of the last.
+func needsArguments(names ...string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < len(names) {
+			return fmt.Errorf("%s is missing. Usage: claimml %s", names[len(args)], command.Use)
+		}
+		return nil
+	}
+}
 
 // version returns the module's version as the Go tool stamped it.
 func version() string {

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/model"
+)
+
+// reasonsGiven is how many reasons --explain gives for each score.
+const reasonsGiven = 5
+
+type predictFlags struct {
+	dataFlags
+	out, at        string
+	force, explain bool
+}
+
+func newPredictCommand(app *app) *cobra.Command {
+	var f predictFlags
+	command := &cobra.Command{
+		Use:   "predict MODEL DATA... --out FILE",
+		Short: "Score new patients, with reasons",
+		Long: `Score every patient for each of a model's targets. MODEL is a study's results folder, or the
+model.claimml in it; it has the code maps that it needs.
+
+The file has the columns patient, encounter, date, target and probability. Only you can read it.`,
+		Example: "  claimml predict diabetes/ new-claims.csv --explain --out scores.csv",
+		Args:    needsArguments("MODEL", "DATA"),
+		RunE: func(command *cobra.Command, args []string) error {
+			switch {
+			case f.out == "":
+				return usagef("name the file for the scores with --out, such as --out scores.csv")
+			case f.at != "last" && f.at != "each":
+				return usagef("--at %s: give last or each", f.at)
+			}
+			return f.run(command.Context(), app, args[0], args[1:])
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.out, "out", "", "the `file` for the scores: .csv, .csv.gz or .parquet")
+	flags.BoolVar(&f.force, "force", false, "replace the file if it exists")
+	flags.StringVar(&f.at, "at", "last", "`when` to score: last, once on all of a patient's codes; each, at each encounter on the codes so far")
+	flags.BoolVar(&f.explain, "explain", false, "add a column with the top reasons for each score")
+	f.register(command)
+	return command
+}
+
+func (f *predictFlags) run(ctx context.Context, app *app, modelPath string, paths []string) error {
+	out := outputFile{f.out, f.force, slices.Concat([]string{model.Locate(modelPath), f.layout}, paths, f.vocabFiles)}
+	if err := out.check(); err != nil {
+		return err
+	}
+	m, err := model.Load(modelPath)
+	if err != nil {
+		return err
+	}
+	// These tables only help to read the data. Features come from the model's own maps.
+	vocab, err := f.loadVocab(ctx)
+	if err != nil {
+		return err
+	}
+	data, err := f.read(ctx, app, vocab.With(m.Vocab), paths)
+	if err != nil {
+		return err
+	}
+	for _, file := range data.Origin().Files {
+		out.inputs = append(out.inputs, file.Path)
+	}
+	options := model.Options{AtEach: f.at == "each", Threads: app.threads}
+	if f.explain {
+		options.Reasons = reasonsGiven
+	}
+	units, err := countUnits(ctx, data, options.AtEach)
+	if err != nil {
+		return err
+	}
+	options.Progress = func(done int) { app.progress("scoring", float64(done)/float64(units)) }
+
+	var summary model.Summary
+	err = out.write(ctx, func(w io.Writer) (err error) {
+		summary, err = m.WriteScores(ctx, w, f.out, data, options)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return f.print(app, m, summary)
+}
+
+func countUnits(ctx context.Context, data claims.Source, encounters bool) (int, error) {
+	units := 0
+	for table, err := range data.Tables(ctx) {
+		switch {
+		case err != nil:
+			return 0, err
+		case encounters:
+			units += table.Encounters.Len()
+		default:
+			units += table.Patients.Len()
+		}
+	}
+	return units, nil
+}
+
+func (f *predictFlags) print(app *app, m *model.Model, summary model.Summary) error {
+	units := "patients"
+	if f.at == "each" {
+		units = "encounters"
+	}
+	if m.Synthetic {
+		app.notef("The model was trained on synthetic data, so its scores say nothing about real patients.")
+	}
+	for _, system := range summary.Ignored {
+		app.notef("The model has never seen %s codes, so they changed no score.", system)
+	}
+	if summary.Uninformed > 0 {
+		app.notef("%d of the %s have no code that the model could know. Their scores rest on demographics alone.", summary.Uninformed, units)
+	}
+	if app.json {
+		return app.printJSON(struct {
+			model.Summary
+			Targets int    `json:"targets"`
+			File    string `json:"file"`
+		}{summary, len(m.Targets), f.out})
+	}
+	return app.printf("Scores of %d %s: %s\n", summary.Units, units, f.out)
+}

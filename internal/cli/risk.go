@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/study"
+	"github.com/claimml/claimml/study/risk"
+)
+
+type riskFlags struct {
+	studyFlags
+	targets, exclude, without, compare []string
+	each, sampling                     string
+	sample, repeats, minCases          int
+}
+
+func newRiskCommand(app *app) *cobra.Command {
+	var f riskFlags
+	command := &cobra.Command{
+		Use:   "risk DATA... --target SELECTOR",
+		Short: "Find who has a disease that their claims do not code",
+		Long: `Fit, for each target, a model of who has its codes, from the rest of each patient's record.
+Test it on patients that it has not seen, and write a report, the model and the figures.
+
+A selector names a set of codes: ccs:50, icd10cm:E10*,E11*, icd9cm:390-459 or NAME=SELECTOR.
+Quote one that has an asterisk.`,
+		Example: `  claimml risk claims/ --target 'diabetes=icd10cm:E10*,E11*' --out diabetes
+  claimml risk train.csv --test test.csv --vocab Single_Level_CCS_2015.zip --each ccs
+  claimml risk claims/ --target ccs:50 --compare forest,boost,svm --repeats 100 --sample 10000`,
+		Args: needsArguments("DATA"),
+		RunE: func(command *cobra.Command, paths []string) error {
+			options, err := f.options(app, command.Flags().Changed)
+			if err != nil {
+				return err
+			}
+			return f.run(command.Context(), app, options, paths)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.targets, "target", nil, "a `selector` of the codes to predict (repeatable)")
+	flags.StringVar(&f.each, "each", "", "predict every group of this `level` that has enough cases: ccs, category, chapter...")
+	flags.IntVar(&f.minCases, "min-cases", risk.DefaultMinCases, "the fewest training `cases` that a group of --each needs")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "a `selector` of codes that no model may see (repeatable)")
+	flags.StringSliceVar(&f.without, "without", nil, "`demographics` that no model may see: age, sex, race")
+	flags.IntVar(&f.sample, "sample", 0, "use this many `patients`, drawn at random; with --compare, in each repeat")
+	flags.StringVar(&f.sampling, "sampling", "none", "`balanced` fits on all cases with each of many chunks of controls; none fits once")
+	flags.StringSliceVar(&f.compare, "compare", nil, "also compare these `methods` on repeated splits, with and without sub-sampling")
+	flags.IntVar(&f.repeats, "repeats", risk.DefaultRepeats, "the `number` of splits for --compare")
+	f.register(command)
+	return command
+}
+
+// options turns the flags into options, and refuses those that cannot be meant.
+func (f *riskFlags) options(app *app, given func(flag string) bool) (options risk.Options, err error) {
+	options = risk.Options{
+		Each: codes.Level(strings.ToLower(f.each)), MinCases: f.minCases,
+		Levels: names[codes.Level](f.levels), Without: names[features.Demographic](f.without),
+		TestShare: f.testShare, Sample: f.sample, Method: strings.ToLower(f.method), Balanced: f.sampling == "balanced",
+		Compare: names[string](f.compare), Repeats: f.repeats,
+		MinCell: max(f.minCell, 1), Seed: app.seed, Threads: app.threads, Progress: app.progress,
+	}
+	switch {
+	case f.sampling != "balanced" && f.sampling != "none":
+		return options, usagef("--sampling %s: give balanced or none", f.sampling)
+	case given("repeats") && len(f.compare) == 0:
+		return options, usagef("--repeats needs --compare, such as --compare %s", f.method)
+	case given("min-cases") && f.each == "":
+		return options, usagef("--min-cases needs --each")
+	case f.minCell < 0 || f.testShare < 0:
+		return options, usagef("--min-cell and --test-share cannot be negative")
+	case f.repeats == 0 || f.minCases == 0 || given("sample") && f.sample == 0:
+		return options, usagef("--repeats, --min-cases and --sample must be at least 1")
+	case f.testShare == 0:
+		options.TestShare = risk.NoTest
+	}
+	if options.Targets, err = parseSets("target", f.targets); err != nil {
+		return options, err
+	}
+	if options.Exclude, err = parseSets("exclude", f.exclude); err != nil {
+		return options, err
+	}
+	if options.Settings, err = f.parseSettings(); err != nil {
+		return options, err
+	}
+	if err := options.Check(); err != nil {
+		return options, usageError{err}
+	}
+	return options, nil
+}
+
+func (f *riskFlags) run(ctx context.Context, app *app, options risk.Options, paths []string) error {
+	out, err := study.OpenResults(f.out, f.force)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	if options.Vocab, err = f.loadVocab(ctx); err != nil {
+		return err
+	}
+	data, err := f.read(ctx, app, options.Vocab, paths)
+	if err != nil {
+		return err
+	}
+	if len(f.test) > 0 {
+		if options.Test, err = f.read(ctx, app, options.Vocab, f.test); err != nil {
+			return err
+		}
+	}
+	result, err := risk.Run(ctx, data, options)
+	if err != nil {
+		return err
+	}
+	if err := app.save(ctx, result, out); err != nil {
+		return err
+	}
+	return app.printRisk(result, f.out)
+}
+
+// printRisk prints the figures of a study whose results are in the folder.
+func (a *app) printRisk(result *risk.Result, folder string) error {
+	a.endProgress()
+	if result.Model.Memorises() {
+		a.notef("%s memorises single patients or small groups, so only you can read it. Guard it as you guard the data.",
+			filepath.Join(folder, study.ModelFile))
+	}
+	m := result.Metrics()
+	if a.json {
+		return a.printJSON(m)
+	}
+	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "target\tpatients\tcases\tAUC\tage and sex\tAUPRC\tfigures by\t")
+	for _, t := range m.Targets {
+		baseline := ""
+		if t.Baseline != nil {
+			baseline = t.Baseline.AUC.Brief()
+		}
+		fmt.Fprintf(w, "%s\t%v\t%v\t%v\t%s\t%s\t%s\t%s\n", t.Name, t.Rows, t.Cases, t.AUC, baseline, t.AUPRC.Brief(), t.Validation, t.Description)
+	}
+	if len(m.Targets) > 1 {
+		fmt.Fprintf(w, "mean\t\t\t%v\t\t%s\t\t\n", m.MeanAUC, m.MeanAUPRC.Brief())
+	}
+	if len(m.Targets[0].Comparison) > 0 {
+		fmt.Fprintln(w, "\ntarget\tmethod\tsampling\tfeatures\tmean AUC")
+	}
+	for _, t := range m.Targets {
+		for _, arm := range t.Comparison {
+			seen := "all"
+			if !arm.Demographics {
+				seen = "codes only"
+			}
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%v\n", t.Name, arm.Method, arm.Sampling, seen, arm.AUC)
+		}
+	}
+	if m.Synthetic {
+		fmt.Fprintln(w, "\nThe data are synthetic, so these figures say nothing about real patients.")
+	}
+	fmt.Fprintf(w, "\nReport: %s\n", reportPath(folder))
+	return w.Flush()
+}

@@ -1,0 +1,89 @@
+package model
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+
+	"github.com/claimml/claimml/codes"
+)
+
+const (
+	formatName = "claimml-model"
+	// formatVersion is the newest version of the file that this release reads, and the one it writes.
+	formatVersion = 1
+)
+
+// A header is the part of the manifest that no version changes.
+type header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+}
+
+// A manifest describes a model, and names the members of the zip that hold its arrays.
+type manifest struct {
+	header
+	Study     string         `json:"study"`
+	Synthetic bool           `json:"synthetic"`
+	Systems   []codes.System `json:"systems"`
+	Vocab     string         `json:"vocab"`
+	Targets   []storedTarget `json:"targets"`
+	// Features lists every target's features once.
+	Features []storedFeature `json:"features"`
+}
+
+type storedFeature struct {
+	System      codes.System `json:"system"`
+	Code        string       `json:"code"`
+	Level       codes.Level  `json:"level"`
+	Description string       `json:"description,omitempty"`
+}
+
+type storedTarget struct {
+	Name      string       `json:"name"`
+	Outcome   codes.Set    `json:"outcome"`
+	Method    string       `json:"method"`
+	Memorises bool         `json:"memorises"`
+	Recipe    storedRecipe `json:"recipe"`
+	Predictor storedPart   `json:"predictor"`
+}
+
+type storedRecipe struct {
+	Levels   []codes.Level `json:"levels"`
+	Masked   codes.Set     `json:"masked"`
+	Excluded []codes.Set   `json:"excluded"`
+	// Features names an array of indexes into the manifest's features.
+	Features string   `json:"features"`
+	Sexes    []string `json:"sexes"`
+	Races    []string `json:"races"`
+	Age      bool     `json:"age"`
+}
+
+type storedPart struct {
+	Kind    string            `json:"kind"`
+	Version int               `json:"version"`
+	Numbers map[string]number `json:"numbers,omitempty"`
+	// Arrays gives the member of the zip that holds each array.
+	Arrays map[string]string `json:"arrays,omitempty"`
+	Parts  []storedPart      `json:"parts,omitempty"`
+}
+
+// A number is a float64 that JSON can hold even if it is not finite, as a string.
+type number float64
+
+func (n number) MarshalJSON() ([]byte, error) {
+	if value := float64(n); math.IsNaN(value) || math.IsInf(value, 0) {
+		return json.Marshal(strconv.FormatFloat(value, 'g', -1, 64))
+	}
+	return json.Marshal(float64(n))
+}
+
+func (n *number) UnmarshalJSON(text []byte) error {
+	digits := string(text)
+	if unquoted, err := strconv.Unquote(digits); err == nil {
+		digits = unquoted
+	}
+	value, err := strconv.ParseFloat(digits, 64)
+	*n = number(value)
+	return err
+}

@@ -1,0 +1,202 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/learn"
+)
+
+// Options says how to score. The zero value scores each patient on all their codes.
+type Options struct {
+	// AtEach scores each encounter, on its codes and those of the patient's earlier encounters.
+	AtEach bool
+	// Reasons is the most reasons to give for each score.
+	Reasons int
+	// Threads limits the threads in use; 0 means all cores.
+	Threads int
+	// Progress, if set, hears the number of units that have been scored.
+	Progress func(units int)
+}
+
+// A Score is the probability of one target for one patient or encounter.
+type Score struct {
+	Patient string
+	// Encounter is set where encounters are scored and have ids.
+	Encounter string
+	// Date is that of the encounter, or of the patient's latest event that the model may see.
+	Date        claims.Day
+	Target      string
+	Probability float64
+	// Reasons are the largest contributions to the score, if they were asked for.
+	Reasons []Reason
+}
+
+// A Summary says what was scored.
+type Summary struct {
+	// Units counts the patients or encounters. Each has a score for every target.
+	Units int `json:"scored"`
+	// Uninformed counts the units with no code of a system that the model knows. Their scores rest
+	// on demographics alone.
+	Uninformed int `json:"without_known_codes"`
+	// Ignored lists the data's code systems that the model has never seen.
+	Ignored []codes.System `json:"ignored_systems"`
+}
+
+// Predict scores every patient for every target, in the order of the data and then of the targets.
+func (m *Model) Predict(ctx context.Context, data claims.Source) ([]Score, error) {
+	var scores []Score
+	_, err := m.Stream(ctx, data, Options{}, func(score Score) error {
+		scores = append(scores, score)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return scores, nil
+}
+
+// Stream hands the scores of [Model.Predict] to yield one by one, holding only a batch in memory.
+// Data that the model cannot read is an error, which may come after some scores; discard them.
+func (m *Model) Stream(ctx context.Context, data claims.Source, options Options, yield func(Score) error) (Summary, error) {
+	gather := features.Options{Vocab: m.Vocab, Levels: m.levels(), Threads: options.Threads}
+	if options.AtEach {
+		gather.Design = features.EachEncounter
+	}
+	summary, systems := Summary{}, map[codes.System]bool{}
+	for units, err := range features.Batches(ctx, data, gather) {
+		if err != nil {
+			return summary, err
+		}
+		for _, system := range units.Systems() {
+			systems[system] = true
+		}
+		if err := m.checkVersions(units.Systems()); err != nil {
+			return summary, err
+		}
+		if err := m.streamBatch(ctx, units, options, yield); err != nil {
+			return summary, err
+		}
+		summary.Units += units.Len()
+		summary.Uninformed += m.uninformed(units)
+		if options.Progress != nil {
+			options.Progress(summary.Units)
+		}
+	}
+	found := slices.Sorted(maps.Keys(systems))
+	summary.Ignored = slices.DeleteFunc(append([]codes.System{}, found...), m.knows)
+	return summary, m.CheckSystems(found)
+}
+
+func (m *Model) knows(system codes.System) bool { return slices.Contains(m.Systems, system) }
+
+func (m *Model) uninformed(units *features.Units) int {
+	count := 0
+	for _, known := range units.Highest(func(code codes.Code) uint8 {
+		if m.knows(code.System) {
+			return 1
+		}
+		return 0
+	}) {
+		count += int(1 - known)
+	}
+	return count
+}
+
+// ErrUnknownSystem is wrapped by the error for data whose codes the model cannot read.
+var ErrUnknownSystem = errors.New("the model has never seen such codes")
+
+// CheckSystems returns an error if data with these code systems would get scores that mean nothing:
+// it has codes of an ICD version that is new to the model, or all of its systems are new.
+// Data with no code at all passes.
+func (m *Model) CheckSystems(systems []codes.System) error {
+	if len(systems) > 0 && !slices.ContainsFunc(systems, m.knows) {
+		return m.unknownSystems(systems...)
+	}
+	return m.checkVersions(systems)
+}
+
+func (m *Model) checkVersions(systems []codes.System) error {
+	for _, system := range systems {
+		if !m.knows(system) && m.knows(system.OtherVersion()) {
+			return m.unknownSystems(system)
+		}
+	}
+	return nil
+}
+
+func (m *Model) unknownSystems(systems ...codes.System) error {
+	return fmt.Errorf("the data has %s codes, and %w: it was trained on %s.\n"+
+		"Train it on data that has them, score only patients coded as its training data was, or, "+
+		"if the data's system was misread, name it with --system", join(systems), ErrUnknownSystem, join(m.Systems))
+}
+
+func join(systems []codes.System) string {
+	names := make([]string, len(systems))
+	for i, system := range systems {
+		names[i] = string(system)
+	}
+	return strings.Join(names, ", ")
+}
+
+// scoredTarget holds one target's scores for a batch of units.
+type scoredTarget struct {
+	view          *features.View
+	probabilities []float64
+	reasons       [][]Reason
+}
+
+func (m *Model) streamBatch(ctx context.Context, units *features.Units, options Options, yield func(Score) error) error {
+	env := learn.Env{Threads: options.Threads}
+	scored := make([]scoredTarget, len(m.Targets))
+	for t, target := range m.Targets {
+		x, err := target.Recipe.Matrix(ctx, units, options.Threads)
+		if err != nil {
+			return err
+		}
+		scored[t].view = units.View(target.Recipe.Mask)
+		if scored[t].probabilities, err = Probabilities(ctx, target.Predictor, x, env); err != nil {
+			return err
+		}
+		if options.Reasons > 0 {
+			if scored[t].reasons, err = m.Explain(ctx, target, x, options.Reasons, env); err != nil {
+				return err
+			}
+		}
+	}
+	for i := range units.Len() {
+		score := Score{Patient: string(units.Patient(i)), Encounter: string(units.Encounter(i))}
+		for t, s := range scored {
+			score.Target, score.Date, score.Probability = m.Targets[t].Outcome.Name(), s.view.Date(i), s.probabilities[i]
+			if s.reasons != nil {
+				score.Reasons = s.reasons[i]
+			}
+			if err := yield(score); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Probabilities scores a matrix with a predictor of one label.
+func Probabilities(ctx context.Context, predictor learn.Predictor, x *learn.Matrix, env learn.Env) ([]float64, error) {
+	labels, err := predictor.Predict(ctx, x, env)
+	if err != nil {
+		return nil, err
+	}
+	if len(labels) != 1 {
+		return nil, fmt.Errorf("a target's predictor has %d labels, not one", len(labels))
+	}
+	for i, logOdds := range labels[0] {
+		labels[0][i] = learn.Sigmoid(logOdds)
+	}
+	return labels[0], nil
+}

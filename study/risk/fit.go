@@ -1,0 +1,232 @@
+package risk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/metrics"
+	"github.com/claimml/claimml/model"
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/study"
+)
+
+// A Target is the model of one outcome, and what was found about it.
+type Target struct {
+	model.Target
+	// Description is that of the outcome's code or group, where it is just one.
+	Description string
+	// Evaluation has the figures, as they may be published and in full.
+	Evaluation study.Evaluation
+
+	findings    learn.Findings
+	train, test classes
+	// counts has the training patients of each column; those of withheld columns are not for publication.
+	counts   []classes
+	withheld map[int]bool
+	// empty counts the training patients whom the mask leaves with no code.
+	empty classes
+
+	scored    scores
+	suspects  []suspect
+	examples  []example
+	giveaways []int
+	// aucWithout is the test AUC with the giveaways masked.
+	aucWithout metrics.Estimate
+	leaders    []leader
+	stages     []stage
+	comparison *comparison
+	seconds    study.Seconds
+}
+
+// scores are the risks of patients that the model did not train on.
+type scores struct {
+	// side holds the patients, and rows says which they are.
+	side  *features.Units
+	rows  []int32
+	cases []bool
+	risks []float64
+}
+
+// A fitting is a target in the making. Its matrices are dropped with it.
+type fitting struct {
+	*Target
+	run               *run
+	env               learn.Env
+	training, testing sample
+	view              *features.View // of training
+}
+
+func (r *run) fit(ctx context.Context, set codes.Set, env learn.Env, progress func(share float64)) (*Target, error) {
+	const fitShare = 0.9
+	f := &fitting{run: r, env: env, Target: &Target{
+		Target: model.Target{Outcome: set, Method: r.Method}, Description: r.describeSet(set), aucWithout: metrics.Unknown(),
+	}}
+	env.Progress = func(share float64) { progress(fitShare * share) }
+	for _, stage := range []struct {
+		seconds *float64
+		do      func(context.Context) error
+	}{
+		{&f.seconds.Features, f.makeFeatures},
+		{&f.seconds.Fit, func(ctx context.Context) error { return f.learn(ctx, env) }},
+		{&f.seconds.Evaluate, f.evaluate},
+		{&f.seconds.Evaluate, f.inspect},
+	} {
+		start := time.Now()
+		if err := stage.do(ctx); err != nil {
+			return nil, err
+		}
+		*stage.seconds += time.Since(start).Seconds()
+	}
+	f.findings.HeldOut = nil
+	progress(1)
+	return f.Target, nil
+}
+
+func (f *fitting) makeFeatures(ctx context.Context) error {
+	r := f.run
+	outcomes := r.design.label(r.train, f.Outcome)
+	f.train, f.training = outcomes.count(), outcomes.known(r.train)
+	f.view = f.training.units.View(r.mask(f.Outcome))
+	f.Recipe = features.Learn(f.view, features.Rules{MinUnits: r.leastPatients(r.Method), Without: r.Without})
+	f.Recipe.Levels = r.train.Levels() // the same for every target, whoever lacks a label
+	if f.Recipe.Shape().Columns == 0 {
+		return fmt.Errorf("once its codes are masked, no code or demographic is left that %d training patients have. "+
+			"Give more data, or fewer --exclude and --without", r.leastPatients(r.Method))
+	}
+	if err := f.training.apply(ctx, f.Recipe, f.env.Threads); err != nil || r.test == nil {
+		return err
+	}
+	outcomes = r.design.label(r.test, f.Outcome)
+	f.test, f.testing = outcomes.count(), outcomes.known(r.test)
+	return f.testing.apply(ctx, f.Recipe, f.env.Threads)
+}
+
+func (f *fitting) learn(ctx context.Context, env learn.Env) error {
+	fit, err := f.run.learner.Fit(ctx, f.training.data(), env)
+	if err != nil {
+		return err
+	}
+	f.Predictor, f.findings = fit.Predictor, fit.Labels[0]
+	return nil
+}
+
+func (f *fitting) risks(ctx context.Context, x *learn.Matrix) ([]float64, error) {
+	return model.Probabilities(ctx, f.Predictor, x, f.env)
+}
+
+// heldOut returns the training rows that the method scored without training on them, and their risks.
+func (f *fitting) heldOut() (rows []int32, risks []float64) {
+	for row, logOdds := range f.findings.HeldOut {
+		if !math.IsNaN(logOdds) {
+			rows, risks = append(rows, int32(row)), append(risks, learn.Sigmoid(logOdds))
+		}
+	}
+	return rows, risks
+}
+
+// threshold returns the risk at which sensitivity plus specificity is highest, or 0 if there is none.
+func threshold(held scores) (float64, error) {
+	const enough = 30_000 // rows are in random order
+	n := min(len(held.risks), enough)
+	if n == 0 {
+		return 0, nil
+	}
+	ranking, err := metrics.Rank(held.risks[:n], metrics.Outcomes{Labels: held.cases[:n]})
+	if err != nil {
+		return 0, err
+	}
+	risk := ranking.Youden()
+	if math.IsNaN(risk) {
+		return 0, nil
+	}
+	return risk, nil
+}
+
+func (f *fitting) evaluate(ctx context.Context) error {
+	r := f.run
+	heldRows, heldRisks := f.heldOut()
+	held := scores{r.train, pick(f.training.rows, heldRows), pick(f.training.Y, heldRows), heldRisks}
+	outcome := study.Outcome{
+		Name: f.Outcome.Name(), Method: f.Method,
+		ThresholdRule: "where sensitivity plus specificity is highest",
+	}
+	baseline, err := fitBaseline(ctx, f.training, f.view)
+	if err != nil {
+		return err
+	}
+	if outcome.Threshold, err = threshold(held); err != nil {
+		return err
+	}
+	f.suspects = findSuspects(held, f.train, f.findings.HeldOutBy)
+
+	scored := f.testing
+	switch {
+	case r.test != nil:
+		f.scored = scores{side: r.test, rows: scored.rows, cases: scored.Y}
+		if f.scored.risks, err = f.risks(ctx, scored.X); err != nil {
+			return err
+		}
+		f.suspects = append(f.suspects, findSuspects(f.scored, f.train, "test")...)
+	case len(heldRows) == 0:
+		return errors.New("the method holds out no training rows here, so it needs a test set. Raise --test-share")
+	default:
+		scored, f.scored, outcome.Internal = f.training.pick(heldRows), held, f.findings.HeldOutBy
+	}
+	view := scored.units.View(f.Recipe.Mask)
+	if outcome.Train = studyRows(scored, view); r.test != nil {
+		outcome.Train, outcome.Test = studyRows(f.training, f.view), outcome.Train
+	}
+	outcome.Scores, outcome.Baseline = f.scored.risks, baseline.risks(scored.units, view)
+	outcome.Weights, outcome.SurveyWeights = widen(scored.Weights), widen(scored.units.Weights())
+	if f.Evaluation, err = study.Evaluate(ctx, outcome, r.rule(), f.env.Threads); err == nil && r.test == nil {
+		f.countAllTraining()
+	}
+	return err
+}
+
+// countAllTraining makes findings on held-out rows count every training patient, not just those rows.
+func (f *fitting) countAllTraining() {
+	held := learn.Task{Y: f.scored.cases}.Cases()
+	for _, rule := range []report.Rule{f.run.rule(), report.Private} {
+		findings := f.Evaluation.Under(rule)
+		rest := rule.Count(f.train.cases - held).Unless(rule.Count(f.train.controls - len(f.scored.cases) + held))
+		findings.Rows, findings.Cases = rule.Count(f.train.labelled()).Unless(rest), rule.Count(f.train.cases).Unless(rest)
+		findings.Controls = rule.Count(f.train.controls).Unless(rest)
+		findings.Patients, findings.TrainRows, findings.TrainCases = findings.Rows, findings.Rows, findings.Cases
+	}
+}
+
+func studyRows(s sample, view *features.View) study.Rows {
+	n := len(s.Y)
+	ages, sexes, races := make([]float32, n), make([]claims.Sex, n), make([]uint16, n)
+	// Races are listed by name, since their numbers follow the order of the input.
+	names := slices.Sorted(slices.Values(s.units.Races()))
+	byName := make([]uint16, len(names))
+	for id, name := range s.units.Races() {
+		place, _ := slices.BinarySearch(names, name)
+		byName[id] = uint16(place)
+	}
+	for i := range n {
+		ages[i], sexes[i], races[i] = view.Age(i), s.units.Sex(i), byName[s.units.Race(i)]
+	}
+	return study.Rows{Labels: s.Y, Traits: study.Demographics(ages, sexes, races, names)}
+}
+
+func widen(values []float32) []float64 {
+	if values == nil {
+		return nil
+	}
+	wide := make([]float64, len(values))
+	for i, value := range values {
+		wide[i] = float64(value)
+	}
+	return wide
+}

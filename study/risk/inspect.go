@@ -1,0 +1,153 @@
+package risk
+
+import (
+	"context"
+	"slices"
+
+	"github.com/claimml/claimml/metrics"
+	"github.com/claimml/claimml/model"
+	"github.com/claimml/claimml/report"
+)
+
+// inspect finds out what the fitted model leans on. All that it scores is a small sample.
+func (f *fitting) inspect(ctx context.Context) (err error) {
+	f.counts = countColumns(f.training.Task)
+	f.Memorises = f.findings.Memorises || slices.ContainsFunc(f.counts[:f.Recipe.Shape().Flags], func(c classes) bool {
+		return c.labelled() < f.env.MinCell
+	})
+	f.giveaways = findGiveaways(f.counts[:len(f.Recipe.Codes)], f.train, f.env.MinCell)
+	f.empty = f.countEmpty()
+
+	tested, probe := f.test.cases > 0 && f.test.controls > 0, f.training
+	if tested {
+		probe = f.testing
+	}
+	probe = probe.enriched(probeRows)
+	if err := probe.apply(ctx, f.Recipe, f.env.Threads); err != nil {
+		return err
+	}
+	if f.leaders, err = f.findLeaders(ctx, f.training, probe); err != nil {
+		return err
+	}
+	f.withheld = f.withholdColumns(f.run.rule())
+	if !tested {
+		return nil
+	}
+	if f.stages, err = f.measureStages(ctx, probe); err != nil {
+		return err
+	}
+	if f.examples, err = f.findExamples(ctx); err != nil || len(f.giveaways) == 0 {
+		return err
+	}
+	risks, err := f.rescore(ctx, f.testing, f.scored.risks, f.giveaways)
+	if err != nil {
+		return err
+	}
+	ranking, err := metrics.Rank(risks, metrics.Outcomes{Labels: f.testing.Y, Weights: widen(f.testing.Weights)})
+	if err == nil {
+		f.aucWithout = ranking.AUC()
+	}
+	return err
+}
+
+func (f *fitting) countEmpty() (empty classes) {
+	for row, y := range f.training.Y {
+		switch {
+		case !f.view.Empty(row):
+		case y:
+			empty.cases++
+		default:
+			empty.controls++
+		}
+	}
+	return empty
+}
+
+// listedGiveaways returns the giveaways whose counts a report shows.
+func (t *Target) listedGiveaways() []int {
+	const most = 25
+	return t.giveaways[:min(len(t.giveaways), most)]
+}
+
+// withholdColumns returns the listed code columns whose counts may not be published: those with a
+// small cell, and those that differ by a small count from a shown group or member of theirs.
+func (f *fitting) withholdColumns(rule report.Rule) map[int]bool {
+	columns := slices.Clone(f.listedGiveaways())
+	for _, leader := range f.leaders {
+		if leader.column < len(f.Recipe.Codes) && !slices.Contains(columns, leader.column) {
+			columns = append(columns, leader.column)
+		}
+	}
+	differsBySmall := func(a, b classes) bool {
+		return rule.Small(a.cases-b.cases, b.cases-a.cases, a.controls-b.controls, b.controls-a.controls)
+	}
+	withheld := map[int]bool{}
+	for i, column := range columns {
+		c := f.counts[column]
+		withheld[column] = differsBySmall(c, classes{}) || differsBySmall(c, f.train) ||
+			slices.ContainsFunc(columns[:i], func(other int) bool {
+				return !withheld[other] && differsBySmall(c, f.counts[other]) &&
+					f.training.units.Nested(f.Recipe.Codes[column].Code, f.Recipe.Codes[other].Code)
+			})
+	}
+	return withheld
+}
+
+// A suspect is a control whose risk is high enough that they may be an uncoded case.
+type suspect struct {
+	patient []byte
+	risk    float64
+	// scoredBy says how they got a score from a model that had not seen them.
+	scoredBy string
+}
+
+// suspectRisk returns the risk from which a control is a suspect: even odds or, for a rare target,
+// ten times its prevalence.
+func suspectRisk(training classes) float64 {
+	return min(0.5, 10*float64(training.cases)/float64(training.labelled()))
+}
+
+func findSuspects(s scores, training classes, scoredBy string) []suspect {
+	var suspects []suspect
+	least := suspectRisk(training)
+	for i, risk := range s.risks {
+		if risk >= least && !s.cases[i] {
+			suspects = append(suspects, suspect{s.side.Patient(int(s.rows[i])), risk, scoredBy})
+		}
+	}
+	return suspects
+}
+
+// An example is one test patient with the reasons for their score.
+type example struct {
+	kind, patient string
+	risk          float64
+	reasons       []model.Reason
+}
+
+// findExamples explains the riskiest control, and the riskiest and the least risky case.
+func (f *fitting) findExamples(ctx context.Context) ([]example, error) {
+	const reasons = 5
+	s := f.scored
+	extreme := func(isCase bool, sign float64) int32 {
+		best := slices.Index(s.cases, isCase)
+		for row, risk := range s.risks {
+			if s.cases[row] == isCase && sign*risk > sign*s.risks[best] {
+				best = row
+			}
+		}
+		return int32(best)
+	}
+	kinds := []string{"Highest risk without the code", "Highest risk with the code", "Lowest risk with the code"}
+	rows := []int32{extreme(false, 1), extreme(true, 1), extreme(true, -1)}
+	namer := model.Model{Vocab: f.run.Vocab}
+	explained, err := namer.Explain(ctx, f.Target.Target, f.testing.X.Pick(rows), reasons, f.env)
+	if err != nil {
+		return nil, err
+	}
+	examples := make([]example, len(rows))
+	for i, row := range rows {
+		examples[i] = example{kinds[i], string(f.testing.units.Patient(int(row))), s.risks[row], explained[i]}
+	}
+	return examples, nil
+}

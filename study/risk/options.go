@@ -1,0 +1,157 @@
+package risk
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/learn/methods"
+	"github.com/claimml/claimml/report"
+)
+
+// The defaults of [Options].
+const (
+	DefaultMethod    = "auto"
+	DefaultTestShare = 0.2
+	DefaultMinCases  = 100
+	DefaultRepeats   = 10
+)
+
+// NoTest is the [Options.TestShare] that trains on every patient. The figures then come from the
+// method's own held-out scores, and say so.
+const NoTest = -1
+
+// Options are the settings of a study. Only Targets or Each is needed.
+type Options struct {
+	// Targets are the sets of codes to predict, each with a model of its own.
+	Targets []codes.Set
+	// Each adds a target for every group of that level with MinCases training cases and controls.
+	Each     codes.Level
+	MinCases int
+
+	// Vocab holds the code tables; nil means [codes.Builtin].
+	Vocab *codes.Vocab
+	// Levels are the levels of a code that become features; nil means all that Vocab has.
+	Levels []codes.Level
+	// Exclude and Without are the codes and the demographics that no model may see.
+	Exclude []codes.Set
+	Without []features.Demographic
+
+	// TestShare is the share of patients to test on, or [NoTest]. Test, if set, replaces it; those of
+	// its patients who are also in the training data are not tested on.
+	TestShare float64
+	Test      claims.Source
+	// Sample, if positive, is how many patients of the data to use. With Compare, it is how many each
+	// repeat draws, and the study itself uses all.
+	Sample int
+
+	// Method names the learner, and Settings holds its settings, as [methods.New] takes them.
+	Method   string
+	Settings map[string]string
+	// Balanced fits on all cases with each of many equal chunks of controls.
+	Balanced bool
+	// Compare lists methods to compare on Repeats random splits of the training patients. Each
+	// setting then goes to the methods that have it.
+	Compare []string
+	Repeats int
+
+	// MinCell is the smallest count that a public output shows, and the fewest patients that a part
+	// of a model may describe without memorising them. The default is [report.DefaultMinCell].
+	MinCell int
+	Seed    uint64
+	// Threads limits the threads in use; 0 means all cores. No result depends on it.
+	Threads int
+	// Progress, if set, hears the share of a stage that is done, possibly from several goroutines.
+	Progress func(stage string, share float64)
+}
+
+func (o Options) withDefaults() Options {
+	o.Method, o.TestShare = cmp.Or(o.Method, DefaultMethod), cmp.Or(o.TestShare, DefaultTestShare)
+	o.MinCases, o.Repeats = cmp.Or(o.MinCases, DefaultMinCases), cmp.Or(o.Repeats, DefaultRepeats)
+	o.MinCell = cmp.Or(o.MinCell, report.DefaultMinCell)
+	if o.Vocab == nil {
+		o.Vocab = codes.Builtin()
+	}
+	if len(o.Levels) == 0 {
+		o.Levels = nil
+	}
+	if o.Progress == nil {
+		o.Progress = func(string, float64) {}
+	}
+	return o
+}
+
+// maxRepeats is far more than any interval needs, and keeps a slip of the finger from taking all memory.
+const maxRepeats = 10_000
+
+// Check returns an error for options that no data could make right. [Run] calls it too.
+func (o Options) Check() error {
+	o = o.withDefaults()
+	switch {
+	case len(o.Targets) == 0 && o.Each == "":
+		return errors.New("there is nothing to predict. Give --target, such as --target 'icd10cm:E11*', or --each ccs")
+	case o.TestShare != NoTest && !(o.TestShare > 0 && o.TestShare < 1):
+		return fmt.Errorf("--test-share %v: give a share of at least 0 and below 1, such as 0.2", o.TestShare)
+	case o.Sample < 0 || o.MinCases < 0 || o.MinCell < 0:
+		return errors.New("--sample, --min-cases and --min-cell cannot be negative")
+	case o.Repeats < 0 || o.Repeats > maxRepeats:
+		return fmt.Errorf("--repeats %d: give a number from 1 to %d", o.Repeats, maxRepeats)
+	}
+	for i, target := range o.Targets {
+		if slices.ContainsFunc(o.Targets[:i], func(other codes.Set) bool { return other.Name() == target.Name() }) {
+			return fmt.Errorf("two targets are called %s. Drop one, or name them apart with NAME=SELECTOR", target.Name())
+		}
+	}
+	for i, method := range o.Compare {
+		if slices.Contains(o.Compare[:i], method) {
+			return fmt.Errorf("--compare lists %s twice", method)
+		}
+	}
+	for _, demographic := range o.Without {
+		if !slices.Contains(demographics, demographic) {
+			return fmt.Errorf("--without %s: give age, sex or race. To leave out codes, use --exclude", demographic)
+		}
+	}
+	_, _, err := o.learners()
+	return err
+}
+
+var demographics = []features.Demographic{features.Age, features.Sex, features.Race}
+
+// learners returns the study's learner and the arms of its comparison.
+func (o Options) learners() (learn.Learner, []arm, error) {
+	arms, err := newArms(o.Compare, o.Settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A setting that no method has stays with the study's own, whose error lists those it has.
+	own := map[string]string{}
+	for key, value := range o.Settings {
+		has := func(method string) bool { return methodsHas(method, key) }
+		if has(o.Method) || !slices.ContainsFunc(o.Compare, has) {
+			own[key] = value
+		}
+	}
+	learner, err := methods.New(o.Method, methods.Options{Settings: own, Balanced: o.Balanced})
+	return learner, arms, err
+}
+
+// leastPatients returns the fewest training patients that a method's columns need.
+func (o Options) leastPatients(method string) int {
+	const usual = 3
+	if method == DefaultMethod {
+		return o.MinCell
+	}
+	return min(usual, o.MinCell)
+}
+
+func (o Options) mask(target codes.Set) features.Mask {
+	return features.Mask{Target: target, Exclude: o.Exclude}
+}
+
+func (o Options) rule() report.Rule { return report.Rule{MinCell: o.MinCell} }

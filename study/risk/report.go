@@ -1,0 +1,275 @@
+package risk
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/study"
+)
+
+// mostInFull is the most targets that each get every chart. Beyond it, they get their tables.
+const mostInFull = 12
+
+// A composer makes the report under one rule.
+type composer struct {
+	*Result
+	*run
+	rule report.Rule
+}
+
+func (c composer) document(version string) report.Document {
+	m := c.metrics(c.rule)
+	doc := report.Document{
+		Subtitle: "Who has the condition without the code? A model of each patient's other codes and demographics.",
+		Lead:     []report.Block{study.SyntheticWarning(c.origin), c.coverageCallout()},
+		Footer:   fmt.Sprintf("Made by claimml %s with seed %d. run.json has the command and the checksums.", version, c.Seed),
+	}
+	if len(m.Targets) == 1 {
+		t := c.target(0, m)
+		doc.Title = t.title()
+		doc.Lead = append(doc.Lead, t.firstScreen(c.commonCautions())...)
+		doc.Sections = t.sections()
+	} else {
+		doc.Title = "Risk models for " + counted(len(m.Targets), "target")
+		doc.Lead = append(doc.Lead, c.overview(m)...)
+		doc.Sections = []report.Section{c.summary(m), c.comparisonSummary(m), c.targetSections(m)}
+	}
+	doc.Sections = append(doc.Sections, c.methods(), c.dataRead())
+	return doc
+}
+
+func (c composer) target(i int, m Metrics) targetComposer {
+	return targetComposer{c, c.Result.Targets[i], m.Targets[i]}
+}
+
+// coverageCallout says what share of the codes each table leaves ungrouped.
+func (c composer) coverageCallout() report.Callout {
+	const worrying = 0.05
+	var callout report.Callout
+	for _, cover := range c.coverage {
+		if cover.ungrouped == 0 {
+			continue
+		}
+		// The share is rounded to whole percents, so that no count follows from it.
+		share := float64(cover.ungrouped) / float64(cover.codes)
+		text := fmt.Sprintf("%.0f%%", 100*share)
+		if share < 0.01 {
+			text = "under 1%"
+		} else if c.rule.Small(cover.ungrouped, cover.codes-cover.ungrouped) {
+			text = "some"
+		}
+		callout.Warning = callout.Warning || share >= worrying
+		callout.Items = append(callout.Items, fmt.Sprintf(
+			"The %s table gives no group to %s of the patients' codes. They count only at their other levels.", cover.level, text))
+	}
+	return callout
+}
+
+// commonCautions returns the reasons for distrust that hold for every target.
+func (c composer) commonCautions() []string {
+	cautions := []string{"This is no forecast: the features come from the same claims as the label. " +
+		"And the label is the code, not the disease, so uncoded cases count as controls."}
+	if c.Model.Memorises() {
+		cautions = append(cautions, "The model file describes single patients or small groups. Guard it as you guard the data.")
+	}
+	return cautions
+}
+
+// whom says who was studied, as "121,241 patients" and "30,310 others".
+func (c composer) whom(f *study.Findings) string {
+	switch {
+	case c.test == nil:
+		return fmt.Sprintf("trained on %s patients, with no test set (the figures are by %s)", many(f.TrainRows), f.Validation)
+	case c.Test != nil:
+		return fmt.Sprintf("trained on %s patients and tested on %s others from separate data", many(f.TrainRows), many(f.TestRows))
+	}
+	return fmt.Sprintf("trained on %s patients and tested on %s others, set aside at random", many(f.TrainRows), many(f.TestRows))
+}
+
+// many words a count within a sentence, where a bare asterisk would not read.
+func many(count report.Count) string {
+	if count.Suppressed() {
+		return "a suppressed number of"
+	}
+	return count.String()
+}
+
+func (c composer) overview(m Metrics) []report.Block {
+	baseline := func(figure func(*study.Baseline) report.Figure) string {
+		return "Age and sex: " + m.mean(func(t TargetMetrics) report.Figure {
+			if t.Baseline == nil {
+				return t.AUC // unknown too
+			}
+			return figure(t.Baseline)
+		}).Brief()
+	}
+	text := fmt.Sprintf("For each of %d targets, a model estimates the chance that a patient has one of its codes, from the rest of "+
+		"their record. The first was %s.", len(m.Targets), c.whom(m.Targets[0].Findings))
+	if !slices.ContainsFunc(c.Result.Targets, func(t *Target) bool { return t.train.unknown+t.test.unknown > 0 }) {
+		text = strings.Replace(text, "The first was", "Each was", 1)
+	}
+	if c.smallGroups > 0 {
+		text += fmt.Sprintf(" %s of the level %s had fewer than %d training cases or controls, and got no model.",
+			counted(c.smallGroups, "more group"), c.Each, max(c.MinCases, c.leastCases()))
+	}
+	return []report.Block{
+		report.Paragraph(text),
+		report.Cards{
+			{Label: "Mean AUC", Value: m.MeanAUC, Beside: baseline(func(b *study.Baseline) report.Figure { return b.AUC })},
+			{
+				Label: "Without give-away codes", Beside: "Mean AUC",
+				Value: m.mean(func(t TargetMetrics) report.Figure { return t.AUCWithout }),
+			},
+			{Label: "Mean AUPRC", Value: m.MeanAUPRC, Beside: baseline(func(b *study.Baseline) report.Figure { return b.AUPRC })},
+			{Label: "Targets that beat age and sex", Value: report.Text(fmt.Sprintf("%d of %d", len(namesWhere(m, beatsBaseline)), len(m.Targets)))},
+		},
+		report.Callout{Warning: true, Title: "What to distrust", Items: append(overviewCautions(m), c.commonCautions()...)},
+	}
+}
+
+func beatsBaseline(t TargetMetrics) bool {
+	if t.Baseline == nil {
+		return false
+	}
+	gain, _ := t.Baseline.Gain.Estimate()
+	return gain.Low > 0
+}
+
+func namesWhere(m Metrics, test func(TargetMetrics) bool) []string {
+	var names []string
+	for _, t := range m.Targets {
+		if test(t) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+func overviewCautions(m Metrics) []string {
+	const mostNamed, noticeable = 6, 0.005
+	var cautions []string
+	for _, caution := range []struct {
+		text string
+		test func(TargetMetrics) bool
+	}{
+		{"Codes that nearly give the label away lift the AUC of %s.", func(t TargetMetrics) bool {
+			return value(t.AUC)-value(t.AUCWithout) >= noticeable
+		}},
+		{"There are further cautions, on precision or calibration, in the section of %s.", func(t TargetMetrics) bool {
+			return len(t.Cautions()) > 0
+		}},
+	} {
+		if names := namesWhere(m, caution.test); len(names) > mostNamed {
+			cautions = append(cautions, fmt.Sprintf(caution.text, counted(len(names), "target")))
+		} else if len(names) > 0 {
+			cautions = append(cautions, fmt.Sprintf(caution.text, inWords(names)))
+		}
+	}
+	return cautions
+}
+
+// value returns a figure's value, or NaN.
+func value(figure report.Figure) float64 {
+	e, _ := figure.Estimate()
+	return e.Value
+}
+
+// brief returns a figure without its interval, for a crowded table.
+func brief(figure report.Figure, decimals int) report.Figure {
+	if e, known := figure.Estimate(); known {
+		return report.Number(e.Value, decimals)
+	}
+	return figure
+}
+
+func (c composer) summary(m Metrics) report.Section {
+	const topVariables = 4
+	table := report.Table{
+		Name: "summary", Caption: "Each target's model",
+		Columns: []string{"Target", "Cases", "AUC", "Age and sex", "Without give-aways", "AUPRC", "Calibration slope"},
+		Note: "Cases are counted over all patients. The two columns after the AUC are AUCs too: of a model of age and sex alone, " +
+			"and of the model with the codes that nearly give the label away masked from the test patients.",
+	}
+	tops := report.Table{
+		Name: "top-variables", Caption: "What each model leans on most", Columns: []string{"Target", "First", "Second", "Third", "Fourth"},
+		FileOnly: len(m.Targets) > mostInFull,
+	}
+	chart := report.Bars{Name: "auc", Title: "AUC by target", Caption: "Lines are 95% intervals.", Dots: true, X: report.Axis{Label: "AUC"}, Reference: 0.5}
+	scatter := report.Series{Kind: scatterKind}
+	for i, figures := range m.Targets {
+		t := c.Result.Targets[i]
+		link := report.Link{Text: t.title(), Section: figures.Name}
+		var baseline report.Cell
+		if figures.Baseline != nil {
+			baseline = brief(figures.Baseline.AUC, 3)
+			scatter.X, scatter.Y = append(scatter.X, value(figures.Baseline.AUC)), append(scatter.Y, value(figures.AUC))
+		}
+		table.Rows = append(table.Rows, []report.Cell{link, figures.Cases, figures.AUC, baseline, brief(figures.AUCWithout, 3), figures.AUPRC, figures.Slope})
+		chart.Bars = append(chart.Bars, report.Bar{Label: t.title(), Value: figures.AUC})
+		row := []report.Cell{link}
+		for _, leader := range t.leaders[:min(len(t.leaders), topVariables)] {
+			row = append(row, report.Text(c.target(i, m).columnTitle(leader.column)))
+		}
+		tops.Rows = append(tops.Rows, row)
+	}
+	section := report.Section{Title: "Summary", Blocks: []report.Block{table, chart, tops}}
+	if len(m.Targets) > mostInFull {
+		section.Blocks = []report.Block{manyTargetCharts(m, scatter), table, tops}
+	}
+	return section
+}
+
+// manyTargetCharts shows every target as a point, where a row for each would fill pages.
+func manyTargetCharts(m Metrics, aucs report.Series) report.Row {
+	slopes := report.Series{Kind: scatterKind}
+	for _, t := range m.Targets {
+		slopes.X, slopes.Y = append(slopes.X, value(t.Prevalence)), append(slopes.Y, value(t.Slope))
+	}
+	return report.Row{
+		report.Chart{
+			Name: "auc", Title: "The model against age and sex", Caption: "Each point is a target. Above the line, codes add to age and sex.",
+			X: report.Axis{Label: "AUC of age and sex alone", Min: 0.4, Max: 1}, Y: report.Axis{Label: "AUC of the model", Min: 0.4, Max: 1},
+			Series: []report.Series{aucs, {Kind: report.Guide, X: []float64{0, 1}, Y: []float64{0, 1}}},
+		},
+		report.Chart{
+			Name: "calibration-slopes", Title: "Calibration by prevalence", Caption: "Each point is a target. The ideal slope is 1; rare targets stray by chance.",
+			X: report.Axis{Label: "Prevalence", Percent: true, Log: true}, Y: report.Axis{Label: "Calibration slope"},
+			Series: []report.Series{slopes, {Kind: report.Guide, X: []float64{1e-9, 1}, Y: []float64{1, 1}}},
+		},
+	}
+}
+
+func (c composer) targetSections(m Metrics) report.Section {
+	section := report.Section{Title: "Each target"}
+	if len(m.Targets) > mostInFull {
+		section.Blocks = []report.Block{report.Note("With this many targets, each has its main tables only. " +
+			"metrics.json has every figure, and a run with one --target gives its charts.")}
+	}
+	for i, figures := range m.Targets {
+		t := c.target(i, m)
+		blocks := t.firstScreen(nil)
+		for _, inner := range t.sections() {
+			blocks = append(blocks, inner)
+		}
+		section.Blocks = append(section.Blocks, report.Section{
+			Title: t.title(), Name: figures.Name, Folded: true, Summary: "AUC " + figures.AUC.String(), Blocks: blocks,
+		})
+	}
+	return section
+}
+
+func (c composer) dataRead() report.Section {
+	var attritions [][]study.Step
+	for _, t := range c.Result.Targets {
+		attritions = append(attritions, c.attrition(t))
+	}
+	section := study.DataRead(c.rule, c.origin, attritions...)
+	if c.Test != nil {
+		test := study.DataRead(c.rule, c.testOrigin, attritions...)
+		test.Title, test.Name = "Test data", "test"
+		section.Blocks = append(section.Blocks, test)
+	}
+	return section
+}

@@ -1,0 +1,300 @@
+package risk
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/metrics"
+	"github.com/claimml/claimml/model"
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/study"
+)
+
+// A targetComposer makes one target's part of the report.
+type targetComposer struct {
+	study composer
+	*Target
+	figures TargetMetrics
+}
+
+// inFull says that the target gets its charts, and not only its main tables.
+func (t targetComposer) inFull() bool { return len(t.study.Result.Targets) <= mostInFull }
+
+func (t targetComposer) firstScreen(commonCautions []string) []report.Block {
+	f := t.figures
+	text := fmt.Sprintf("The model estimates the chance that a patient has a code of %s, from the rest of their record: it never sees those codes. "+
+		"It was %s.", titled(t.Description, t.Outcome.Selector()), t.study.whom(f.Findings))
+	if !f.Cases.Suppressed() && !f.Rows.Suppressed() {
+		text += fmt.Sprintf(" Of all %v, %v are cases.", f.Rows, f.Cases)
+	}
+	cards := f.Cards()
+	if len(cards) > 0 && len(t.giveaways) > 0 && !math.IsNaN(t.aucWithout.Value) {
+		cards = slices.Insert(cards, 1, report.Card{
+			Label: "AUC without give-aways", Value: f.AUCWithout, Beside: counted(len(t.giveaways), "code") + " masked",
+		})
+	}
+	return []report.Block{
+		report.Paragraph(text), report.Paragraph(t.verdict()), cards,
+		report.Callout{Warning: true, Title: "What to distrust", Items: slices.Concat(t.cautions(), f.Cautions(), commonCautions)},
+	}
+}
+
+// verdict says in plain words how well the model does.
+func (t targetComposer) verdict() string {
+	f := t.figures
+	if f.Baseline == nil {
+		return ""
+	}
+	text := fmt.Sprintf("Shown a case and a control, it gives the case the higher risk %.0f times in 100; age and sex alone do so %.0f times.",
+		100*value(f.AUC), 100*value(f.Baseline.AUC))
+	if i := slices.IndexFunc(f.Top, func(top study.Top) bool { return top.Share >= 0.05 && !top.Flagged.Suppressed() }); i >= 0 {
+		text += fmt.Sprintf(" Among the %.0f%% of patients with the highest risk, %s are cases, against %s of all.",
+			100*f.Top[i].Share, f.Top[i].PPV.Brief(), f.Prevalence.Brief())
+	}
+	return text
+}
+
+// cautions returns the reasons for distrust that come from the target and its features.
+func (t targetComposer) cautions() []string {
+	var cautions []string
+	if n := len(t.giveaways); n > 0 {
+		text := fmt.Sprintf("The label is nearly given away by %s, such as %s.", counted(n, "code"), t.columnTitle(t.giveaways[0]))
+		if _, known := t.figures.AUCWithout.Estimate(); known {
+			text += fmt.Sprintf(" For patients without them, expect an AUC nearer %s.", t.figures.AUCWithout.Brief())
+		}
+		cautions = append(cautions, text)
+	}
+	if len(t.Recipe.Codes) == 0 {
+		cautions = append(cautions, "No other code is common enough to be a feature, so the model knows only demographics.")
+	}
+	const notable, lopsided = 0.02, 5
+	cases, controls := float64(t.empty.cases)/float64(t.train.cases), float64(t.empty.controls)/float64(t.train.controls)
+	if cases >= notable && cases > lopsided*controls && !t.study.rule.Small(t.empty.cases, t.train.cases-t.empty.cases) {
+		cautions = append(cautions, fmt.Sprintf("About %.0f%% of the cases have no other code, and far fewer controls have none. "+
+			"So an empty record looks like a case: do not score patients who have no codes.", 100*cases))
+	}
+	if items := t.study.unmatchedItems(t.Outcome); len(items) > 0 {
+		cautions = append(cautions, "No patient has "+inWords(items)+". If a code's descendants were meant, it needs an asterisk.")
+	}
+	return cautions
+}
+
+func (t targetComposer) sections() []report.Section {
+	f := t.figures
+	if !t.inFull() {
+		return []report.Section{t.comparisonSection(), t.leaning(), t.audit()}
+	}
+	cohort := report.Section{Title: "Cohort", Blocks: []report.Block{
+		study.Attrition(t.study.rule, "patients", t.study.attrition(t.Target)), f.CohortTable(),
+	}}
+	if t.study.test == nil && len(t.scored.rows) < t.train.labelled() {
+		cohort.Blocks = append(cohort.Blocks, report.Note("This table and the figures cover the training patients who got a score by "+f.Validation+"."))
+	}
+	return slices.Concat([]report.Section{t.comparisonSection(), cohort}, f.Sections(),
+		[]report.Section{t.leaning(), t.audit(), t.trees(), t.singlePatients()})
+}
+
+func (t targetComposer) name(column int) (description, code string) {
+	return nameColumn(t.study.Model, t.Recipe.Column(column))
+}
+
+// columnTitle names a column within a sentence.
+func (t targetComposer) columnTitle(column int) string {
+	description, code := t.name(column)
+	if code == "" {
+		return description
+	}
+	return titled(description, code)
+}
+
+// gate returns a count that is suppressed if a column's counts may not be shown.
+func (t targetComposer) gate(column int) report.Count {
+	if t.withheld[column] && !t.study.rule.Private {
+		return report.Suppressed
+	}
+	return t.figures.TrainCases.Unless(t.figures.TrainRows)
+}
+
+// share returns a part of a whole without an interval, rounded as the page shows it.
+func share(part, whole int) report.Figure {
+	return report.Percent(report.Exact(math.Round(1000*float64(part)/float64(whole)) / 1000))
+}
+
+func (t targetComposer) leaning() report.Section {
+	ranked, probed := "their association with the label", "test"
+	if len(t.findings.Importances) > 0 {
+		ranked = "the method's own importance, " + t.findings.Importances[0].Name
+	}
+	if t.test.cases == 0 || t.test.controls == 0 {
+		probed = "training"
+	}
+	table := report.Table{
+		Name: "top-codes", Caption: "The leading features",
+		Columns: []string{"Feature", "Code", "Direction", "Model's odds ratio", "Of cases", "Of controls", "AUC lost"},
+		Note: fmt.Sprintf("Ordered by %s. The odds ratio is the model's odds for training patients who have the code, over its odds once "+
+			"the code is taken from their record; it describes the model, not a cause. The shares are of training patients. AUC lost is the fall "+
+			"when that one feature is shuffled among a sample of %s patients; a code and its group stand in for each other, so it understates both.",
+			ranked, probed),
+	}
+	chart := report.Bars{
+		Name: "top-codes", Title: "What each leading code does to the odds",
+		Caption: "Right of the line, having the code raises the risk; left of it, lowers it. The most important is at the top.",
+		X:       report.Axis{Label: "Model's odds with the code, over its odds without", Log: true}, Reference: 1,
+	}
+	leaders := t.leaders
+	if !t.inFull() {
+		leaders = leaders[:min(len(leaders), leadingColumns/2)]
+		table.Note = ""
+	}
+	for _, l := range leaders {
+		description, code := t.name(l.column)
+		row := []report.Cell{report.Text(description), report.Text(code), nil, nil, nil, nil, report.Number(l.loss, 4)}
+		if t.Recipe.Column(l.column).Demographic == "" {
+			c, gate, ratio := t.counts[l.column], t.gate(l.column), report.Number(l.oddsRatio, 2)
+			row[2], row[3] = report.Text(direction(l.oddsRatio)), ratio
+			row[4], row[5] = share(c.cases, t.train.cases).Unless(gate), share(c.controls, t.train.controls).Unless(gate)
+			chart.Bars = append(chart.Bars, report.Bar{Label: t.columnTitle(l.column), Value: ratio})
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	section := report.Section{Title: "What the model leans on", Blocks: []report.Block{table, t.importances()}}
+	if t.inFull() {
+		section.Blocks = slices.Insert(section.Blocks, 0, report.Block(chart))
+	}
+	return section
+}
+
+func direction(oddsRatio float64) string {
+	const margin = 1.02
+	switch {
+	case oddsRatio > margin:
+		return "▲ raises"
+	case oddsRatio < 1/margin:
+		return "▼ lowers"
+	}
+	return "mixed"
+}
+
+// importances returns the file with each of the method's own measures, for every column that it used.
+func (t targetComposer) importances() report.Table {
+	table := report.Table{Name: "importance", FileOnly: true, Columns: []string{"Feature", "Level", "Description"}}
+	measures := t.findings.Importances
+	var columns []int
+	for _, measure := range measures {
+		table.Columns = append(table.Columns, measure.Name)
+	}
+	for column, count := range t.counts {
+		if len(measures) > 0 && measures[0].Values[column] != 0 && !t.study.rule.Small(count.labelled()) {
+			columns = append(columns, column)
+		}
+	}
+	slices.SortStableFunc(columns, func(a, b int) int {
+		return cmp.Compare(math.Abs(measures[0].Values[b]), math.Abs(measures[0].Values[a]))
+	})
+	for _, index := range columns {
+		column := t.Recipe.Column(index)
+		row := []report.Cell{report.Text(column.String()), report.Text(column.Feature.Level), report.Text(t.study.Model.Describe(column))}
+		for _, measure := range measures {
+			row = append(row, report.Number(measure.Values[index], 6))
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func (t targetComposer) audit() report.Section {
+	section := report.Section{Title: "Leakage audit"}
+	rule := fmt.Sprintf("A code nearly gives the label away if at least %d training patients have it, %.0f%% of them are cases, "+
+		"and their odds are %d times the cohort's.", max(auditPatients, t.study.MinCell), 100*auditShare, auditOddsRatio)
+	if len(t.giveaways) == 0 {
+		if t.inFull() {
+			section.Blocks = []report.Block{report.Paragraph(rule + " No code does.")}
+		}
+		return section
+	}
+	text := rule + " Such a code often names the disease in other words, and a patient who lacks the target's code tends to lack it too."
+	if _, known := t.figures.AUCWithout.Estimate(); known {
+		text += fmt.Sprintf(" With them masked from the test patients, the same model has an AUC of %v, against %s with them. "+
+			"It was not fitted again; one fitted without them may do a little better.", t.figures.AUCWithout, t.figures.AUC.Brief())
+	} else if t.study.test == nil {
+		text += " The AUC without them needs a test set."
+	}
+	table := report.Table{
+		Name: "giveaway-codes", Caption: "Codes that nearly give the label away",
+		Columns: []string{"Feature", "Code", "Training patients", "Who are cases"},
+	}
+	if more := len(t.giveaways) - len(t.listedGiveaways()); more > 0 {
+		table.Note = fmt.Sprintf("The %d with fewer cases are listed in metrics.json.", more)
+	}
+	for _, column := range t.listedGiveaways() {
+		description, code := t.name(column)
+		c, gate := t.counts[column], t.gate(column)
+		table.Rows = append(table.Rows, []report.Cell{
+			report.Text(description), report.Text(code), t.study.rule.Count(c.labelled()).Unless(gate),
+			report.Percent(metrics.Proportion(c.cases, c.labelled())).Unless(gate),
+		})
+	}
+	section.Blocks = []report.Block{
+		report.Paragraph(text), table, report.Paragraph("To fit without them, add to the command:"), report.Verbatim(t.excludeFlag()),
+	}
+	return section
+}
+
+// excludeFlag returns the flag that excludes the giveaways, quoted for a POSIX shell.
+func (t targetComposer) excludeFlag() string {
+	selectors := make([]string, len(t.giveaways))
+	for i, column := range t.giveaways {
+		selectors[i] = codes.GroupSet(t.Recipe.Codes[column].Level, t.Recipe.Codes[column].Code).Selector()
+	}
+	return "--exclude '" + strings.ReplaceAll(strings.Join(selectors, ","), "'", `'\''`) + "'"
+}
+
+func (t targetComposer) trees() report.Section {
+	section := report.Section{Title: "Number of trees"}
+	table := report.Table{
+		Name: "trees", Caption: "The first trees alone", Columns: []string{"Trees", "Sensitivity", "AUC"},
+		Note: fmt.Sprintf("Sensitivity is at a specificity of %.0f%%. The figures are from a sample of at most %d test cases and as many controls, "+
+			"so they differ a little from those above.", 100*stageSpecificity, probeRows),
+	}
+	series := report.Series{Kind: report.Points}
+	for _, s := range t.stages {
+		gate := t.figures.TestCases.Unless(t.study.rule.Count(s.flagged.TruePositives), t.study.rule.Count(s.flagged.FalseNegatives))
+		sensitivity := report.Percent(s.flagged.Sensitivity()).Unless(gate)
+		series.Add(float64(s.trees), sensitivity)
+		table.Rows = append(table.Rows, []report.Cell{
+			report.Number(float64(s.trees), 0), sensitivity, report.Decimal(s.auc, 3).Unless(t.figures.TestCases),
+		})
+	}
+	if len(t.stages) > 1 && !t.figures.TestCases.Suppressed() {
+		section.Blocks = []report.Block{report.Row{report.Chart{
+			Name: "trees", Title: "Sensitivity against the number of trees", Caption: "A curve that has levelled off needs no more trees.",
+			X: report.Axis{Label: "Trees", Log: true}, Y: report.Axis{Label: "Sensitivity", Percent: true}, Series: []report.Series{series},
+		}, table}}
+	}
+	return section
+}
+
+func (t targetComposer) singlePatients() report.Section {
+	section := report.Section{Title: "Single patients"}
+	if !t.study.rule.Private {
+		return section
+	}
+	table := report.Table{
+		Name: "examples", Caption: "Three test patients", Columns: []string{"Example", "Patient", "Risk", "Reasons"},
+		Note: "Each reason shows what it added to the log-odds, before calibration.",
+	}
+	for _, e := range t.examples {
+		table.Rows = append(table.Rows, []report.Cell{
+			report.Text(e.kind), report.Text(e.patient), report.Percent(report.Exact(e.risk)), report.Text(model.JoinReasons(e.reasons)),
+		})
+	}
+	section.Blocks = []report.Block{report.Paragraph(fmt.Sprintf(
+		"%s lists the %v patients without the code whose risk, from a model that did not train on them, is %s or more. "+
+			"To score everyone, with reasons, use claimml predict --explain.",
+		suspectsFile, t.study.rule.Count(len(t.suspects)), report.Percent(report.Exact(suspectRisk(t.train))).Brief())), table}
+	return section
+}

@@ -1,0 +1,143 @@
+package risk
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/model"
+	"github.com/claimml/claimml/study"
+)
+
+// A Result is a finished study.
+type Result struct {
+	// Model scores new patients for every target.
+	Model *model.Model
+	// Targets has the findings, in the order of the model's targets.
+	Targets []*Target
+
+	run *run
+}
+
+// A run holds what the targets of one study share.
+type run struct {
+	Options
+	design  design
+	learner learn.Learner
+	arms    []arm
+
+	origin, testOrigin claims.Origin
+	// train and test are in the order of their split hash. test is nil if there is no test set.
+	train, test *features.Units
+	// steps is the attrition that all targets share.
+	steps    []study.Step
+	coverage []coverage
+	// smallGroups counts the groups of Each that had too few cases to become targets.
+	smallGroups int
+	seconds     study.Seconds
+}
+
+// Run fits and evaluates a model for each target.
+func Run(ctx context.Context, data claims.Source, options Options) (*Result, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	options = options.withDefaults()
+	r := &run{Options: options, design: uncoded{options.Vocab}, origin: data.Origin()}
+	var err error
+	if r.learner, r.arms, err = options.learners(); err != nil {
+		return nil, err
+	}
+
+	start := time.Now()
+	if err := r.split(ctx, data); err != nil {
+		return nil, err
+	}
+	result := &Result{run: r, Model: &model.Model{
+		Study: studyName, Vocab: r.Vocab, Systems: r.train.Systems(), Synthetic: r.origin.Synthetic,
+	}}
+	sets, err := r.checkedTargets(ctx, result.Model)
+	if err != nil {
+		return nil, err
+	}
+	r.seconds = study.Seconds{Read: r.origin.Seconds + r.testOrigin.Seconds, Features: time.Since(start).Seconds()}
+
+	if result.Targets, err = r.fitAll(ctx, sets); err != nil {
+		return nil, err
+	}
+	for _, target := range result.Targets {
+		result.Model.Targets = append(result.Model.Targets, target.Target)
+	}
+	if len(r.arms) > 0 {
+		err = r.compareAll(ctx, result.Targets)
+	}
+	return result, err
+}
+
+const studyName = "risk"
+
+// workers returns how many fits on that many patients may run at once, each on one thread.
+func (r *run) workers(patients int) int {
+	const bytesPerPatient, memory = 1 << 10, 4 << 30 // generous for a matrix and a fit's copies of it
+	return max(min(parallel.Threads(r.Threads), memory/bytesPerPatient/max(patients, 1)), 1)
+}
+
+// fitAll fits whole targets side by side where that keeps every thread busy, since fits then
+// never wait for one another; otherwise one at a time, on all threads.
+func (r *run) fitAll(ctx context.Context, sets []codes.Set) ([]*Target, error) {
+	workers, threads := 1, parallel.Threads(r.Threads)
+	if len(sets) >= threads && r.workers(r.train.Len()) == threads {
+		workers, threads = threads, 1
+	}
+	targets, progress := make([]*Target, len(sets)), r.newProgress("fitting", len(sets))
+	err := parallel.For(ctx, workers, len(sets), func(_, i int) (err error) {
+		env := learn.Env{Seed: r.Seed, Threads: threads, MinCell: r.MinCell}
+		if targets[i], err = r.fit(ctx, sets[i], env, progress(i)); err != nil {
+			return fmt.Errorf("%s: %w", sets[i].Name(), err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range targets {
+		r.seconds.Features += t.seconds.Features / float64(workers)
+		r.seconds.Fit += t.seconds.Fit / float64(workers)
+		r.seconds.Evaluate += t.seconds.Evaluate / float64(workers)
+	}
+	return targets, nil
+}
+
+func (r *run) compareAll(ctx context.Context, targets []*Target) (err error) {
+	start, progress := time.Now(), r.newProgress("comparing", len(targets))
+	for i, t := range targets {
+		if t.comparison, err = r.compare(ctx, t.Outcome, progress(i)); err != nil {
+			return fmt.Errorf("comparing methods on %s: %w", t.Outcome.Name(), err)
+		}
+	}
+	r.seconds.Fit += time.Since(start).Seconds()
+	return nil
+}
+
+// newProgress starts a stage of equal parts, and returns the function that gives each its listener.
+func (r *run) newProgress(stage string, parts int) func(part int) func(share float64) {
+	var mu sync.Mutex
+	shares := make([]float64, parts)
+	r.Progress(stage, 0)
+	return func(part int) func(float64) {
+		return func(share float64) {
+			mu.Lock()
+			defer mu.Unlock()
+			shares[part] = max(shares[part], share)
+			r.Progress(stage, floats.Sum(shares)/float64(parts))
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package risk
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/source/table"
+	"github.com/claimml/claimml/study"
+)
+
+// The files about single patients, in [study.PrivateFolder].
+const (
+	predictionsFile = "predictions.csv"
+	suspectsFile    = "probable-uncoded.csv"
+)
+
+// Write writes every file of the results folder, for the caller to commit. Version and command say
+// what made them.
+func (r *Result) Write(ctx context.Context, out *study.Results, version string, command []string) error {
+	start, run := time.Now(), r.run
+	writeModel := out.Write
+	if r.Model.Memorises() {
+		writeModel = out.WriteOwnerOnly
+	}
+	jobs := []func() error{
+		func() error {
+			return out.WriteReport(ctx, run.Threads, run.rule(), func(rule report.Rule) report.Document {
+				return composer{r, run, rule}.document(version)
+			})
+		},
+		func() error {
+			return out.Write(path.Join(study.PrivateFolder, predictionsFile), func(w io.Writer) error { return r.writePredictions(ctx, w) })
+		},
+		func() error { return writeModel(study.ModelFile, r.Model.Write) },
+		func() error { return out.Write(path.Join(study.PrivateFolder, suspectsFile), r.writeSuspects) },
+		func() error {
+			return out.WriteMetrics(run.rule(), func(rule report.Rule) any { return r.metrics(rule) })
+		},
+	}
+	progress := run.newProgress("writing", len(jobs))
+	err := parallel.For(ctx, run.Threads, len(jobs), func(_, job int) error {
+		defer progress(job)(1)
+		return jobs[job]()
+	})
+	if err != nil {
+		return err
+	}
+	record := study.Run{
+		Version: version, Command: command, Seed: run.Seed, Origin: run.origin, TestOrigin: run.testOrigin, Seconds: run.seconds,
+	}
+	for _, table := range run.Vocab.Tables() {
+		record.CodeTables = append(record.CodeTables, study.Checksum{Name: table.Name, SHA256: table.SHA256})
+	}
+	record.Seconds.Report = time.Since(start).Seconds()
+	return out.WriteRun(record)
+}
+
+// writePredictions writes the scores behind the figures.
+func (r *Result) writePredictions(ctx context.Context, to io.Writer) error {
+	w := table.NewWriter(to, predictionsFile, []table.Heading{
+		{Name: "patient"}, {Name: "target"}, {Name: "case", Type: table.Int64}, {Name: "probability", Type: table.Float64},
+	})
+	for _, t := range r.Targets {
+		for i, row := range t.scored.rows {
+			w.Bytes(t.scored.side.Patient(int(row)))
+			w.String(t.Outcome.Name())
+			w.Int(int64(classOf(t.scored.cases[i])))
+			w.Float(t.scored.risks[i])
+			if err := cmp.Or(w.EndRow(), ctx.Err()); err != nil {
+				return err
+			}
+		}
+	}
+	return w.Close()
+}
+
+// writeSuspects writes each target's probable uncoded patients, the most probable first.
+func (r *Result) writeSuspects(to io.Writer) error {
+	w := table.NewWriter(to, suspectsFile, []table.Heading{
+		{Name: "patient"}, {Name: "target"}, {Name: "probability", Type: table.Float64}, {Name: "scored_by"},
+	})
+	for _, t := range r.Targets {
+		for _, s := range slices.SortedStableFunc(slices.Values(t.suspects), func(a, b suspect) int { return cmp.Compare(b.risk, a.risk) }) {
+			w.Bytes(s.patient)
+			w.String(t.Outcome.Name())
+			w.Float(s.risk)
+			w.String(s.scoredBy)
+			if err := w.EndRow(); err != nil {
+				return err
+			}
+		}
+	}
+	return w.Close()
+}
