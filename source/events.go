@@ -70,6 +70,11 @@ func (r *rowReader) bindSlot(group *codeLayout, of codeSlot, name, number string
 	}
 	s.plain = s.scope != nil && !s.scope.byDate && s.where == nil && !p.lists[code] && !s.hasDetails()
 	r.slots = append(r.slots, s)
+	if p.lists[code] {
+		r.room += 2
+	} else if s.where == nil && of.code.match == nil { // others pick their rows out of a long table
+		r.room++
+	}
 }
 
 func (s *slot) hasDetails() bool {
@@ -78,9 +83,7 @@ func (s *slot) hasDetails() bool {
 }
 
 // isWide reports whether a row has room for several codes, and so is a claim or a line of one.
-func (r *rowReader) isWide() bool {
-	return len(r.slots) > 1 || len(r.slots) == 1 && r.program.lists[r.slots[0].code]
-}
+func (r *rowReader) isWide() bool { return r.room > 1 }
 
 func (r *rowReader) hasCodeCell(row int) bool {
 	for _, s := range r.slots {

@@ -82,6 +82,8 @@ var roles = []role{
 	newRole("value", `value`),
 	newRole("time", `time`),
 	newRole("link", `link`),
+	newRole("numbered", `numbered`),
+	newRole("synthetic", `synthetic`),
 }
 
 // A choice is the user's word on a role.

@@ -149,16 +149,16 @@ func (p *plan) chooseLayout(opened []*input, members []*table.Member) (err error
 	if p.layout != nil {
 		return nil
 	}
-	most := 0
+	var best [2]int
 	for _, l := range builtins() {
-		fitting := 0
+		var fit [2]int // files, and columns in them
 		for _, in := range opened {
-			if l.tableFor(in, false) != nil {
-				fitting++
+			if t := l.tableFor(in, false); t != nil {
+				fit = [2]int{fit[0] + 1, fit[1] + len(t.has)}
 			}
 		}
-		if fitting > most && p.options.Columns == nil {
-			p.layout, most = l, fitting
+		if slices.Compare(fit[:], best[:]) > 0 && p.options.Columns == nil {
+			p.layout, best = l, fit
 		}
 	}
 	if p.layout != nil {

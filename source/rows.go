@@ -30,6 +30,7 @@ type rowReader struct {
 	drops                        []*table.Cells
 	ofRun                        []*table.Cells // the cells in which a run's rows agree
 	slots                        []*slot
+	room                         int // how many codes a row can have, at least
 	person                       personReader
 
 	spellings spellings

@@ -40,7 +40,8 @@ func Write(ctx context.Context, to io.Writer, name string, data claims.Source) e
 type eventRow struct {
 	*claims.Table
 	patient, encounter int
-	event              int // -1 for a row with no code
+	event              int    // -1 for a row with no code
+	fact               string // for a static row of MEDS, its code
 }
 
 // patientRows appends a patient's rows. An encounter has a row with no code if nothing else would
@@ -49,10 +50,10 @@ func patientRows(rows []eventRow, t *claims.Table, patient int) []eventRow {
 	for encounter, end := t.EncountersOf(patient); encounter < end; encounter++ {
 		first, last := t.EventsOf(encounter)
 		if dates := t.Events.Date; first == last || len(dates) > 0 && !slices.Contains(dates[first:last], t.Encounters.Date[encounter]) {
-			rows = append(rows, eventRow{t, patient, encounter, -1})
+			rows = append(rows, eventRow{Table: t, patient: patient, encounter: encounter, event: -1})
 		}
 		for event := first; event < last; event++ {
-			rows = append(rows, eventRow{t, patient, encounter, event})
+			rows = append(rows, eventRow{Table: t, patient: patient, encounter: encounter, event: event})
 		}
 	}
 	return rows

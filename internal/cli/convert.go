@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/claimml/claimml/source"
+)
+
+type convertOptions struct {
+	data  dataFlags
+	out   string
+	force bool
+}
+
+func newConvertCommand(app *app) *cobra.Command {
+	var o convertOptions
+	command := &cobra.Command{
+		Use:   "convert DATA... --out FILE",
+		Short: "Write any input as an event table, or as a MEDS folder",
+		Long: "Write DATA as an event table, with one row for each code. A study gives the same result on it as on DATA.\n" +
+			"--out names a .csv, .csv.gz, .csv.zst or .parquet file, or else a MEDS folder: a name with no extension, or\n" +
+			"with .meds or a slash at its end. Only its owner can read it.",
+		Example: "  claimml convert claims/ --out events.parquet\n  claimml convert claims/ --out claims-meds/",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    func(command *cobra.Command, paths []string) error { return o.run(command.Context(), app, paths) },
+	}
+	o.data.register(command)
+	command.Flags().StringVar(&o.out, "out", "", "the `file` or MEDS folder to write")
+	command.Flags().BoolVar(&o.force, "force", false, "replace an existing file, or a MEDS folder that claimml wrote")
+	return command
+}
+
+var (
+	eventTableName = regexp.MustCompile(`(?i)\.(csv|csv\.gz|csv\.zst|parquet)$`)
+	medsFolderName = regexp.MustCompile(`(?i)(^|[/\\])[^./\\]+$|\.meds$|[/\\]$`)
+)
+
+func (o *convertOptions) run(ctx context.Context, app *app, paths []string) error {
+	out := outputFile{path: o.out, force: o.force, inputs: slices.Concat(paths, o.data.vocabFiles, []string{o.data.layout})}
+	folder := medsFolder{out}
+	check := out.check
+	isFolder := medsFolderName.MatchString(o.out)
+	if isFolder {
+		check = folder.check
+	} else if !eventTableName.MatchString(o.out) {
+		return usagef("give --out a .csv, .csv.gz, .csv.zst or .parquet file, or a folder for MEDS")
+	}
+	if err := check(); err != nil {
+		return err
+	}
+	vocab, err := o.data.loadVocab(ctx)
+	if err != nil {
+		return err
+	}
+	data, err := o.data.read(ctx, app, vocab, paths)
+	if err != nil {
+		return err
+	}
+	for _, file := range data.Origin().Files {
+		out.inputs = append(out.inputs, file.Path)
+	}
+	if isFolder {
+		err = medsFolder{out}.write(ctx, source.MEDSFolder(data, vocab))
+	} else {
+		err = out.write(ctx, func(w io.Writer) error { return source.Write(ctx, w, o.out, data) })
+	}
+	if err != nil {
+		return err
+	}
+	summary, err := source.Summarize(ctx, data, vocab)
+	if err != nil {
+		return err
+	}
+	if app.json {
+		return app.printJSON(map[string]any{"out": o.out, "patients": summary.Patients, "encounters": summary.Encounters, "events": summary.Events})
+	}
+	app.notef("Wrote %d events of %d patients to %s.", summary.Events, summary.Patients, o.out)
+	return nil
+}
+
+// A medsFolder is written whole or not at all, for its owner only.
+type medsFolder struct{ out outputFile }
+
+// check returns an error unless the folder is new or empty, or --force may replace it: claimml wrote all
+// that is in it, and none of that is an input.
+func (f medsFolder) check() error {
+	entries, err := os.ReadDir(f.out.path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("--out %s cannot be a MEDS folder: %w", f.out.path, err)
+	}
+	foreign := fmt.Errorf("%s holds files that claimml did not write. Choose another name", f.out.path)
+	if about, _ := os.ReadFile(filepath.Join(f.out.path, "metadata", "dataset.json")); !strings.Contains(string(about), `"etl_name":"claimml"`) {
+		return foreign
+	}
+	parts := source.MEDSFolder(nil, nil)
+	return fs.WalkDir(os.DirFS(f.out.path), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if !slices.ContainsFunc(parts, func(p source.Part) bool { return p.Path == path }) {
+			return foreign
+		}
+		return outputFile{path: filepath.Join(f.out.path, path), force: f.out.force, inputs: f.out.inputs}.check()
+	})
+}
+
+func (f medsFolder) write(ctx context.Context, parts []source.Part) error {
+	path := filepath.Clean(f.out.path)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(path), ".claimml-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	defer os.RemoveAll(scratch)
+	fresh, old := filepath.Join(scratch, "new"), filepath.Join(scratch, "old")
+	if err := os.Mkdir(fresh, 0o700); err != nil {
+		return err
+	}
+	for _, part := range parts {
+		file := outputFile{path: filepath.Join(fresh, filepath.FromSlash(part.Path))}
+		if err := file.write(ctx, func(w io.Writer) error { return part.Write(ctx, w) }); err != nil {
+			return err
+		}
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	if err := os.Rename(path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.Rename(fresh, path); err != nil {
+		_ = os.Rename(old, path) // there may have been none
+		return err
+	}
+	return nil
+}
