@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import sklearn  # type: ignore[import-untyped]
+import sklearn  # type: ignore[import-untyped, unused-ignore]
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
-from sklearn.svm import SVC, LinearSVC  # type: ignore[import-untyped]
+from sklearn import linear_model, svm
 
 Array = NDArray[np.float64]
 
@@ -50,12 +49,12 @@ def peers() -> dict[str, Any]:
     """Return the models by name, each solved far more closely than the tests ask."""
     saga = {"solver": "saga", "tol": 1e-12, "max_iter": 1_000_000, "random_state": 0}
     return {
-        "ridge": LogisticRegression(C=1, solver="newton-cholesky", tol=1e-12),
-        "lasso": LogisticRegression(C=0.5, l1_ratio=1, **saga),
-        "elastic-net": LogisticRegression(C=0.25, l1_ratio=0.5, **saga),
-        "linear-svm": LinearSVC(loss="hinge", tol=1e-10, max_iter=10_000_000, random_state=0),
-        "rbf": SVC(tol=1e-7),
-        "rbf-sharp": SVC(C=10, gamma=0.5, tol=1e-7),
+        "ridge": linear_model.LogisticRegression(C=1, solver="newton-cholesky", tol=1e-12),
+        "lasso": linear_model.LogisticRegression(C=0.5, l1_ratio=1, **saga),
+        "elastic-net": linear_model.LogisticRegression(C=0.25, l1_ratio=0.5, **saga),
+        "linear-svm": svm.LinearSVC(loss="hinge", tol=1e-10, max_iter=10_000_000, random_state=0),
+        "rbf": svm.SVC(tol=1e-7),
+        "rbf-sharp": svm.SVC(C=10, gamma=0.5, tol=1e-7),
     }
 
 
@@ -63,7 +62,7 @@ def objective(model: Any, x: Array, labels: Array, weights: Array) -> float:
     """Return what a linear model minimises, in the Go packages' scale."""
     margins = (2 * labels - 1) * model.decision_function(x)
     w = model.coef_[0]
-    if isinstance(model, LinearSVC):
+    if isinstance(model, svm.LinearSVC):
         return float(model.C * weights @ np.maximum(1 - margins, 0) + (w @ w + model.intercept_[0] ** 2) / 2)
     penalty = model.l1_ratio * np.abs(w).sum() + (1 - model.l1_ratio) * (w @ w) / 2
     return float(weights @ np.logaddexp(0, -margins) + penalty / model.C)
@@ -77,7 +76,7 @@ def main() -> None:
     for name, model in peers().items():
         model.fit(*train)
         fits[name] = {"scores": model.decision_function(x[TRAIN:]).round(9).tolist()}
-        if not isinstance(model, SVC):
+        if not isinstance(model, svm.SVC):
             fits[name]["terms"] = np.append(model.coef_[0], model.intercept_).round(9).tolist()
             fits[name]["objective"] = objective(model, *train)
     record = {
