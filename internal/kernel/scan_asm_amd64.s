@@ -133,6 +133,7 @@ word:
 	JG      full
 	MOVQ    (DX), R8
 	POPCNTQ R8, R9
+	JZ      next
 	LEAQ    (AX)(SI*4), R10
 	ADDQ    R9, SI
 
@@ -172,9 +173,11 @@ eight:
 	ADDQ   $0x20, R10
 	SUBQ   $0x08, R9
 	JG     eight
-	ADDQ   $0x08, DX
-	ADDQ   $0x40, DI
-	JMP    word
+
+next:
+	ADDQ $0x08, DX
+	ADDQ $0x40, DI
+	JMP  word
 
 full:
 	MOVQ $-1, SI
@@ -213,6 +216,7 @@ word:
 	JG           full
 	MOVQ         (DX), R8
 	POPCNTQ      R8, R9
+	JZ           next
 	LEAQ         (AX)(SI*4), R10
 	ADDQ         R9, SI
 	KMOVQ        R8, K1

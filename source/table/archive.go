@@ -160,7 +160,7 @@ func (a *tarArchive) take(entry int) (*tarCursor, error) {
 	}
 	if err != nil {
 		c.stored.Close()
-		return nil, err
+		return nil, damaged(err)
 	}
 	return c, nil
 }
@@ -201,9 +201,9 @@ func listTar(ctx context.Context, m *Member) ([]*Member, error) {
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case err == io.EOF && input.starved:
+		case errors.Is(err, io.EOF) && input.starved:
 			return nil, damaged(errors.New("the archive has no end mark"))
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			_, err = io.Copy(io.Discard, input) // The compressor's checksum comes last.
 			return members, err
 		case err != nil:
@@ -230,6 +230,6 @@ type endWatcher struct {
 
 func (w *endWatcher) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	w.starved = w.starved || err == io.EOF && n < len(p)
+	w.starved = w.starved || errors.Is(err, io.EOF) && n < len(p)
 	return n, err
 }

@@ -13,8 +13,17 @@ func isBlank(r rune) bool {
 	return r <= ' ' || r == '\uFEFF' || r == '\u200B' || unicode.IsSpace(r)
 }
 
-// isPlain reports whether a byte is printable ASCII other than the space.
-func isPlain(b byte) bool { return int8(b) > ' ' }
+// isBare reports whether a cell that starts and ends so surely has no blanks or quotes round it.
+func isBare(first, last byte) bool { return int8(first) > '"' && int8(last) > '"' }
+
+// peel returns a delimited cell without blanks or outer quotes, and leaves any other quotes as they are.
+func peel(cell []byte) []byte {
+	start, end := trim(cell, 0, uint32(len(cell)))
+	if end-start >= 2 && cell[start] == '"' && cell[end-1] == '"' {
+		start, end = trim(cell, start+1, end-1)
+	}
+	return cell[start:end]
+}
 
 // trim returns the bounds of data[start:end] without blanks at its ends.
 func trim(data []byte, start, end uint32) (uint32, uint32) {
@@ -51,8 +60,7 @@ func unquote(data []byte, start, end uint32) (uint32, uint32) {
 		data[to] = data[from]
 		to++
 	}
-	start, to = trim(data, start, to)
-	return start, to
+	return trim(data, start, to)
 }
 
 // unwrap returns the bounds of 0389 in ="0389", the formula by which exports make a spreadsheet

@@ -31,7 +31,8 @@ func newCSVWriter(to io.Writer, compressor io.Closer, headings []Heading) *csvWr
 }
 
 func (w *csvWriter) endCell(pending []byte) {
-	w.pending = append(pending, ',')
+	pending = append(pending, ',')
+	w.pending = pending
 	w.cells++
 }
 

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"io"
 	"slices"
 	"strings"
@@ -23,7 +22,11 @@ func openDelimited(t *Table, options Options) error {
 			names: d.header.names(), columns: columns, chosenNames: namesOf(t.Columns, columns),
 		}
 		r.key = slices.IndexFunc(r.names, func(name string) bool { return name != "" })
-		r.keyName = []byte(r.names[r.key])
+		for _, name := range r.names {
+			if name != "" {
+				r.sketches[sketch([]byte(name))] = true
+			}
+		}
 		return r, nil
 	}
 	return nil
@@ -37,9 +40,10 @@ type delimitedReader struct {
 	cutter *cutter
 	header sampleRow
 	names  []string
-	// key is the first column with a name, by which most rows are soon told from the header.
+	// key is the first column with a name, and sketches holds those of the names. By them most rows
+	// are soon told from a header.
 	key         int
-	keyName     []byte
+	sketches    [sketchCount]bool
 	columns     []int
 	chosenNames []string
 }
@@ -57,6 +61,9 @@ func (d *delimitedDecoder) fetch() error { return d.cutter.next(&d.chunk) }
 
 func (d *delimitedDecoder) decode(b *Block) error {
 	d.split()
+	if err := d.checkLineBreaks(); err != nil {
+		return err
+	}
 	if err := d.keepRows(&b.summary); err != nil {
 		return err
 	}
@@ -97,21 +104,30 @@ func (d *delimitedDecoder) keepRows(summary *Summary) error {
 	return nil
 }
 
+const sketchCount = 1 << 14
+
+// sketch hashes the length and the ends of text that is not empty, whatever its case.
+func sketch(text []byte) int {
+	return (len(text)<<10 ^ int(text[0]|0x20)<<5 ^ int(text[len(text)-1]|0x20)<<1) % sketchCount
+}
+
+// keyCell returns a row's key cell without blanks or outer quotes.
+func (d *delimitedDecoder) keyCell(row int) []byte {
+	cell := d.raw(row, d.key)
+	if n := len(cell); n == 0 || isBare(cell[0], cell[n-1]) {
+		return cell
+	}
+	return peel(cell)
+}
+
 // isOrdinary is a quick test that most rows of data pass and no other row does: it has the header's
-// width, and its key cell has something in it that is not the header's name.
+// width, and its key cell has something in it that is none of the header's names.
 func (d *delimitedDecoder) isOrdinary(row int) bool {
 	if d.width(row) != len(d.names) {
 		return false
 	}
-	cell := d.raw(row, d.key)
-	if len(cell) > 0 && cell[0] == '"' {
-		cell = cell[1:]
-	}
-	if len(cell) == 0 || !isPlain(cell[0]) || cell[0] == '"' {
-		return false
-	}
-	n := len(d.keyName)
-	return len(cell) < n || cell[0]|0x20 != d.keyName[0]|0x20 || cell[n-1]|0x20 != d.keyName[n-1]|0x20
+	cell := d.keyCell(row)
+	return len(cell) > 0 && !d.sketches[sketch(cell)]
 }
 
 // classify counts a row that is no data, and refuses one that does not fit the header.
@@ -129,24 +145,34 @@ func (d *delimitedDecoder) classify(row int, summary *Summary) (skipped bool, er
 		return false, errorAt(line, "the row has %d of the header's %d cells. Give every row all its cells, and quote a cell that holds a line break", width, len(d.names))
 	case !d.isBlank(row, len(d.names)):
 		return false, errorAt(line, "the row has %d cells, but the header (line %d) names %d. Name every column, and quote a cell that holds %q", width, d.header.line, len(d.names), d.cutter.delimiter)
-	case d.isHeader(row):
+	case !d.hasOnlyNames(row):
+		return false, nil
+	case slices.EqualFunc(d.strings(row)[:len(d.names)], d.names, strings.EqualFold):
 		summary.Headers.add(Skipped{1, line})
 	default:
-		return false, nil
+		return false, errorAt(line, "the header (line %d) comes again with its columns in another order. Give the joined files apart", d.header.line)
 	}
 	return true, nil
 }
 
-func (d *delimitedDecoder) isHeader(row int) bool {
-	if !bytes.EqualFold(bytes.Trim(d.raw(row, d.key), "\" \t\r"+byteOrderMark), d.keyName) {
-		return false
-	}
-	for column, name := range d.names {
-		if !strings.EqualFold(d.string(row, column), name) {
+// hasOnlyNames reports whether a row's cells are the header's, in any order and case.
+func (d *delimitedDecoder) hasOnlyNames(row int) bool {
+	for column := range d.names {
+		cell := peel(d.raw(row, column))
+		if len(cell) == 0 && d.names[column] != "" || len(cell) > 0 && !d.sketches[sketch(cell)] {
 			return false
 		}
 	}
-	return true
+	return slices.Equal(sortedLower(d.strings(row)[:len(d.names)]), sortedLower(d.names))
+}
+
+func sortedLower(names []string) []string {
+	lower := make([]string, len(names))
+	for i, name := range names {
+		lower[i] = strings.ToLower(name)
+	}
+	slices.Sort(lower)
+	return lower
 }
 
 // gather sets the cells to one column of the kept rows.
@@ -158,23 +184,31 @@ func (d *delimitedDecoder) gather(c *Cells, column int) {
 		starts[row], ends[row] = bounds[first]+1, bounds[first+1]
 	}
 	if d.rough || column == len(d.names)-1 {
-		tidy(data, starts, ends)
+		tidy(data, starts, ends, d.tangled)
 	}
 	*c = Cells{Data: data, Start: starts, End: ends}
 }
 
 // tidy takes blanks and quotes off cells.
-func tidy(data []byte, starts, ends []uint32) {
+func tidy(data []byte, starts, ends []uint32, tangled bool) {
 	ends = ends[:len(starts)]
 	for i, start := range starts {
 		end := ends[i]
-		if start == end {
-			continue
+		if start < end && data[end-1] == '\r' {
+			end--
 		}
-		if first, last := data[start], data[end-1]; isPlain(first) && isPlain(last) && first != '"' && last != '"' {
-			continue
+		quoted := !tangled && end-start >= 2 && data[start] == '"' && data[end-1] == '"'
+		if quoted {
+			start, end = start+1, end-1
 		}
-		start, end = unquote(data, start, end)
-		starts[i], ends[i] = unwrap(data, start, end)
+		switch {
+		case start == end || isBare(data[start], data[end-1]):
+		case quoted:
+			start, end = trim(data, start, end)
+		default:
+			start, end = unquote(data, start, end)
+			start, end = unwrap(data, start, end)
+		}
+		starts[i], ends[i] = start, end
 	}
 }

@@ -74,18 +74,20 @@ func TestDelimitedHeaders(t *testing.T) {
 func TestDelimitedFaults(t *testing.T) {
 	const rows = "a,b,c\n1,2,3\n\"x\ny\",2,3\n"
 	for name, c := range map[string]struct{ text, want string }{
-		"short row":  {rows + "1,2\n1,2,3\n", "t.csv: line 5: the row has 2 of the header's 3 cells"},
-		"long row":   {rows + "1,2,3,4\n", "t.csv: line 5: the row has 4 cells"},
-		"cut row":    {rows + "1,2", "t.csv: line 5: the last row has 2 of the header's 3 cells and no line end"},
-		"cut quote":  {rows + "1,2,\"3", "t.csv: line 5: a quote opens a cell and is never closed"},
-		"Latin-1":    {rows + "1,\xE9,3\n", `t.csv: line 5: column "b": the text is not UTF-8`},
-		"long cell":  {rows + "1,2," + strings.Repeat("x", MaxField+1) + "\n", `line 5: column "c": a cell is longer than 1 MiB`},
-		"long line":  {rows + strings.Repeat("x", MaxLine+1), "line 5: the line is longer than 4 MiB"},
-		"too wide":   {strings.Repeat("x,", MaxColumns+1) + "\n", "more than 32767 columns"},
-		"empty":      {" \n\n", "not a table: it is empty"},
-		"binary":     {"\x89PNG\r\n\x1A\n\x00\x00", "not a table: it is not text"},
-		"old Excel":  {"\xD0\xCF\x11\xE0", "Save it as .xlsx"},
-		"zeros, cut": {rows + strings.Repeat("1,2,3\n", 20) + "\x00\x00\x00\x00", "line 25"},
+		"short row":     {rows + "1,2\n1,2,3\n", "t.csv: line 5: the row has 2 of the header's 3 cells"},
+		"long row":      {rows + "1,2,3,4\n", "t.csv: line 5: the row has 4 cells"},
+		"cut row":       {rows + "1,2", "t.csv: line 5: the last row has 2 of the header's 3 cells and no line end"},
+		"cut quote":     {rows + "1,2,\"3", "t.csv: line 5: a quote opens a cell and is never closed"},
+		"runaway quote": {rows + "1,\"2,3\n1,\"2\",3\n", "t.csv: line 5: a quote opens a cell and is never closed"},
+		"another order": {rows + "C,a,b\n", "t.csv: line 5: the header (line 1) comes again with its columns in another order"},
+		"Latin-1":       {rows + "1,\xE9,3\n", `t.csv: line 5: column "b": the text is not UTF-8`},
+		"long cell":     {rows + "1,2," + strings.Repeat("x", MaxField+1) + "\n", `line 5: column "c": a cell is longer than 1 MiB`},
+		"long line":     {rows + strings.Repeat("x", MaxLine+1), "line 5: the line is longer than 4 MiB"},
+		"too wide":      {strings.Repeat("x,", MaxColumns+1) + "\n", "more than 32767 columns"},
+		"empty":         {" \n\n", "not a table: it is empty"},
+		"binary":        {"\x89PNG\r\n\x1A\n\x00\x00", "not a table: it is not text"},
+		"old Excel":     {"\xD0\xCF\x11\xE0", "Save it as .xlsx"},
+		"zeros, cut":    {rows + strings.Repeat("1,2,3\n", 20) + "\x00\x00\x00\x00", "line 25"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := readRows(t, fromText(c.text), Options{})

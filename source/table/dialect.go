@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -85,12 +86,12 @@ func readSample(m *Member, encoding string) (sample []byte, whole bool, err erro
 		n, err := fill(text, sample[start:])
 		sample = sample[:start+n]
 		switch lines := countLines(sample); {
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return nil, false, atLine(lines+1, err)
 		case bytes.IndexByte(sample[:min(len(sample), 64)], 0) >= 0:
 			return nil, false, fmt.Errorf("%w: it is not text, nor of a known format. If it is UTF-16, say so with --encoding utf-16le", ErrNotTable)
-		case err == io.EOF || size > MaxLine || lines > 2*headerSearch || lines > 2 && size >= chunkSize:
-			return sample, err == io.EOF, nil
+		case errors.Is(err, io.EOF) || size > MaxLine || lines > 2*headerSearch || lines > 2 && size >= chunkSize:
+			return sample, errors.Is(err, io.EOF), nil
 		}
 	}
 }
@@ -105,7 +106,7 @@ func sampleRows(sample []byte, delimiter byte, whole bool, firstLine int) ([]sam
 	var rows []sampleRow
 	var s splitter
 	for {
-		if err := cutter.next(&s.chunk); err == io.EOF {
+		if err := cutter.next(&s.chunk); errors.Is(err, io.EOF) {
 			return rows, nil
 		} else if err != nil {
 			return rows, err

@@ -66,14 +66,13 @@ func (e *expander) Read(p []byte) (int, error) {
 	}
 	n, err := e.from.Read(p)
 	e.left -= int64(n)
-	_, explained := errors.AsType[*Error](err)
 	switch {
 	case e.left < 0:
 		e.err = &Error{Err: errExpansion}
-	case err == nil || err == io.EOF || explained:
+	case err == nil || errors.Is(err, io.EOF):
 		e.err = err
 	default:
-		e.err = &Error{Err: damaged(err)}
+		e.err = damaged(err)
 	}
 	return n, e.err
 }

@@ -23,8 +23,10 @@ func openFixed(t *Table, options Options) error {
 		if err != nil {
 			return nil, err
 		}
+		// Fields may overlap, so a chunk is shortened if it would have more cells than bytes.
+		size := max(t.Member.chunkSize()*width/max(width, len(columns)), 1)
 		r := &fixedReader{
-			Closer: text, cutter: newCutter(text, 0, t.Member.chunkSize()),
+			Closer: text, cutter: newCutter(text, 0, size),
 			skip: options.Skip, width: width, names: namesOf(t.Columns, columns),
 		}
 		for _, column := range columns {

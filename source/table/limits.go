@@ -39,6 +39,9 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	if e.Path == "" {
+		return e.Err.Error()
+	}
 	if e.Line == 0 {
 		return fmt.Sprintf("%s: %v", e.Path, e.Err)
 	}
@@ -75,7 +78,11 @@ func atLine(line int, err error) error {
 	return &Error{Line: line, Err: err}
 }
 
-// damaged describes a file that its format's reader cannot follow.
+// damaged describes a file that its format's reader cannot follow, unless the cause is an [Error]
+// that does so already. It does not wrap the cause, which may be an io.EOF that came too soon.
 func damaged(cause error) error {
-	return fmt.Errorf("the file is cut off or damaged (%w). Copy or export it again", cause)
+	if explained, ok := errors.AsType[*Error](cause); ok {
+		return explained
+	}
+	return &Error{Err: fmt.Errorf("the file is cut off or damaged (%s). Copy or export it again", cause.Error())}
 }

@@ -23,7 +23,8 @@ type chunk struct {
 	// rough says that cells may have quotes, blanks or bytes outside ASCII, and multiline that some
 	// quote a line end. A CR before a row's end is not counted.
 	rough, multiline bool
-	ascii            bool
+	// tangled says that a cell may have more than its two outer quotes.
+	tangled, ascii bool
 	// unterminated says that the last line end is not the file's own.
 	unterminated bool
 
@@ -52,10 +53,10 @@ func newCutter(from io.Reader, delimiter byte, size int) *cutter {
 func (k *cutter) next(c *chunk) error {
 	for size := max(k.size, 2*len(k.rest)); ; size *= 2 {
 		k.read(c, min(size, MaxLine+1))
-		if len(c.text) == 0 && k.err == io.EOF {
+		if len(c.text) == 0 && errors.Is(k.err, io.EOF) {
 			return io.EOF
 		}
-		open := c.mark(k.delimiter, k.err == io.EOF)
+		open := c.mark(k.delimiter, errors.Is(k.err, io.EOF))
 		end, lines := c.cutAtLastRow()
 		k.rest = append(k.rest[:0], c.text[end:]...)
 		c.unterminated = c.unterminated && len(k.rest) == 0
@@ -64,7 +65,7 @@ func (k *cutter) next(c *chunk) error {
 			c.text, c.firstLine = c.text[:end], k.line
 			k.line += lines
 			return nil
-		case k.err != nil && k.err != io.EOF:
+		case k.err != nil && !errors.Is(k.err, io.EOF):
 			return atLine(k.line, k.err)
 		case open && (k.err != nil || size > MaxLine):
 			return atLine(k.line, errOpenQuote)
@@ -88,7 +89,7 @@ func (k *cutter) read(c *chunk, size int) {
 	}
 	c.text = c.text[:n]
 	c.unterminated = false
-	if k.err != io.EOF || n == 0 {
+	if !errors.Is(k.err, io.EOF) || n == 0 {
 		return
 	}
 	if c.text[n-1] == 0 {
@@ -145,7 +146,7 @@ func (c *chunk) mark(delimiter byte, final bool) (open bool) {
 	if last := n - 1; !final && n > 0 && c.text[last] == '\r' {
 		rowEnds[last/64] &^= 1 << (last % 64)
 	}
-	c.rough, c.multiline = rough != 0, quotedEnds != 0
+	c.rough, c.multiline, c.tangled = rough != 0, quotedEnds != 0, quotes.tangled != 0
 	return quotes.inside != 0
 }
 
@@ -186,6 +187,8 @@ func countLines(text []byte) (lines int) {
 type quoteState struct {
 	// inside is all ones within quotes, and otherwise 0.
 	inside uint64
+	// tangled is not 0 once a quote has been met that is doubled, stray or after blanks.
+	tangled uint64
 	// atStart is 1 if the last byte was a separator, and closed if it was a closing quote.
 	atStart, closed uint64
 }
@@ -205,6 +208,7 @@ func (q *quoteState) resolve(text []byte, w int, quotes, separators uint64, deli
 	inside ^= inside << 16
 	inside ^= inside << 32
 	inside ^= q.inside
+	q.tangled |= quotes & inside &^ (separators<<1 | q.atStart)
 	for unchecked := ^uint64(0); ; {
 		mayOpen := (separators|quotes)<<1 | q.atStart | q.closed
 		doubtful := quotes & inside &^ mayOpen & unchecked

@@ -40,15 +40,11 @@ func openParquet(t *Table, _ Options) error {
 	return nil
 }
 
-// recovered turns a panic of the Parquet library, which a damaged file can cause, into an error.
-func recovered(err *error) {
-	if cause := recover(); cause != nil {
-		*err = damaged(fmt.Errorf("%v", cause))
-	}
-}
-
 func readParquetFooter(handle io.ReaderAt, size int64) (_ *parquet.File, err error) {
 	defer recovered(&err)
+	if err := checkParquetFooter(handle, size); err != nil {
+		return nil, damaged(err)
+	}
 	file, err := parquet.OpenFile(handle, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(16<<10))
 	if err != nil {
 		return nil, damaged(err)
@@ -142,7 +138,7 @@ func startParquet(t *Table, chosen []int) (blockReader, error) {
 		blockRows: int64(min(max(parquetBlockCells/(len(chosen)+1), 1<<10), 32<<10)),
 	}
 	for _, column := range chosen {
-		r.cursors = append(r.cursors, &parquetCursor{parquetLeaf: leaves[column]})
+		r.cursors = append(r.cursors, &parquetCursor{parquetLeaf: leaves[column], file: file})
 	}
 	return r, nil
 }
@@ -177,7 +173,7 @@ func (d *parquetDecoder) decode(b *Block) (failure error) {
 	for i, cursor := range d.cursors { // Even after a failure, since later blocks wait for their turn.
 		cursor.turn.enter(d.run.number)
 		if cursor.err == nil {
-			cursor.err = cursor.read(&d.buffers[i], d.groups[d.run.group], d.run)
+			cursor.err = cursor.read(&d.buffers[i], d.run)
 		}
 		if cursor.err != nil && failure == nil {
 			failure = errorAt(b.firstLine, "column %q, at or after this row: %w", d.names[i], cursor.err)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -50,6 +51,7 @@ func (c *parquetCells) unshare() {
 // A parquetCursor is a place in one column. Value 0, of a dictionary or of a block, is the empty one.
 type parquetCursor struct {
 	parquetLeaf
+	file *parquet.File
 	turn turnstile
 	err  error
 
@@ -66,7 +68,7 @@ type parquetCursor struct {
 }
 
 // read gathers the cells of a run.
-func (k *parquetCursor) read(c *parquetCells, group parquet.RowGroup, run parquetRun) (err error) {
+func (k *parquetCursor) read(c *parquetCells, run parquetRun) (err error) {
 	defer recovered(&err)
 	c.own.reset()
 	c.own.add(c.own.data)
@@ -80,7 +82,11 @@ func (k *parquetCursor) read(c *parquetCells, group parquet.RowGroup, run parque
 		return nil
 	}
 	c.index = resize(c.index, run.rows)[:0]
+	group := k.file.RowGroups()[run.group]
 	if run.inGroup == 0 {
+		if err := checkParquetPages(k.file, &k.file.Metadata().RowGroups[run.group].Columns[k.column.Index()].MetaData); err != nil {
+			return damaged(err)
+		}
 		k.pages, k.dictionary = group.ColumnChunks()[k.column.Index()].Pages(), nil
 	}
 	if k.column.MaxRepetitionLevel() > 0 {
@@ -91,10 +97,10 @@ func (k *parquetCursor) read(c *parquetCells, group parquet.RowGroup, run parque
 	if err == nil && run.inGroup+int64(run.rows) == group.NumRows() {
 		err = k.endGroup()
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = damaged(errors.New("a column has too few values"))
 	}
-	return errors.Join(err, c.own.err)
+	return cmp.Or(err, c.own.err)
 }
 
 func (k *parquetCursor) readFlat(c *parquetCells, rows int) error {
@@ -114,7 +120,7 @@ func (k *parquetCursor) readFlat(c *parquetCells, rows int) error {
 func (k *parquetCursor) readLists(c *parquetCells, rows int) error {
 	for {
 		err := k.fill()
-		if err == io.EOF && len(c.lists) == rows {
+		if errors.Is(err, io.EOF) && len(c.lists) == rows {
 			break
 		} else if err != nil {
 			return err
@@ -152,10 +158,10 @@ func (k *parquetCursor) readLists(c *parquetCells, rows int) error {
 }
 
 func (k *parquetCursor) endGroup() error {
-	switch err := k.fill(); err {
-	case nil:
+	switch err := k.fill(); {
+	case err == nil:
 		return damaged(errors.New("a column has too many values"))
-	case io.EOF:
+	case errors.Is(err, io.EOF):
 		return k.pages.Close()
 	default:
 		return err
@@ -167,7 +173,7 @@ func (k *parquetCursor) fill() error {
 	for k.left == 0 {
 		parquet.Release(k.page)
 		var err error
-		if k.page, err = k.pages.ReadPage(); err == io.EOF {
+		if k.page, err = k.pages.ReadPage(); errors.Is(err, io.EOF) {
 			return err
 		} else if err != nil {
 			return damaged(err)

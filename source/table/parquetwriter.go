@@ -18,7 +18,7 @@ const (
 )
 
 type parquetWriter struct {
-	file     *parquet.Writer
+	file     *parquet.GenericWriter[any]
 	headings []Heading
 	// batch holds each column's values, and text the bytes that they point into.
 	batch [][]parquet.Value
@@ -36,7 +36,7 @@ func newParquetWriter(to io.Writer, headings []Heading) *parquetWriter {
 		root.fields = append(root.fields, namedNode{node, heading.Name})
 	}
 	return &parquetWriter{
-		file:     parquet.NewWriter(to, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1)),
+		file:     parquet.NewGenericWriter[any](to, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1)),
 		headings: headings,
 		batch:    make([][]parquet.Value, len(headings)),
 	}

@@ -81,7 +81,7 @@ func openSASPages(m *Member) (io.ReadCloser, sasGeometry, error) {
 // readWhole fills p, from a file that has promised those bytes.
 func readWhole(r io.Reader, p []byte) error {
 	switch n, err := fill(r, p); {
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 		return err
 	case n < len(p):
 		return damaged(errors.New("it is shorter than its header says"))

@@ -143,7 +143,7 @@ func (s *scanner) fetch(decoder blockDecoder, block *Block) error {
 	}
 	err := s.ctx.Err()
 	if err == nil {
-		if err = decoder.fetch(); err == io.EOF {
+		if err = decoder.fetch(); errors.Is(err, io.EOF) {
 			s.ended = true
 			return errEnded
 		}
@@ -199,12 +199,8 @@ func (t *turnstile) leave() {
 // Rows calls do for each row in order, with all its cells; a list's values are joined by spaces.
 // The slice is reused. It suits small tables, since it makes a string of every cell.
 func (t *Table) Rows(ctx context.Context, do func(line int, cells []string) error) error {
-	columns := make([]int, len(t.Columns))
-	for i := range columns {
-		columns[i] = i
-	}
-	cells := make([]string, len(columns))
-	_, err := t.Scan(ctx, Scan{Columns: columns, Merge: func(_ int, b *Block) error {
+	cells := make([]string, len(t.Columns))
+	_, err := t.Scan(ctx, Scan{Columns: t.allColumns(), Merge: func(_ int, b *Block) error {
 		for row := range b.Rows {
 			for i := range cells {
 				cells[i] = b.Columns[i].text(row)
@@ -216,6 +212,14 @@ func (t *Table) Rows(ctx context.Context, do func(line int, cells []string) erro
 		return nil
 	}})
 	return err
+}
+
+func (t *Table) allColumns() []int {
+	columns := make([]int, len(t.Columns))
+	for i := range columns {
+		columns[i] = i
+	}
+	return columns
 }
 
 func (c *Cells) text(row int) string {

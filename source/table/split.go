@@ -18,7 +18,8 @@ type splitter struct {
 
 func (s *splitter) split() {
 	s.bounds = offsets(s.bounds, s.separators)
-	firsts := append(s.firsts[:0], 0)
+	firsts := s.firsts[:0]
+	firsts = append(firsts, 0)
 	before := 0
 	for w, separators := range s.separators {
 		for ends := s.rowEnds[w]; ends != 0; ends &= ends - 1 {
@@ -73,14 +74,29 @@ func (s *splitter) strings(row int) []string {
 // isBlank reports whether a row has nothing in the given column or after it.
 func (s *splitter) isBlank(row, from int) bool {
 	for column := from; column < s.width(row); column++ {
-		cell := s.raw(row, column)
-		start, end := trim(cell, 0, uint32(len(cell)))
-		if end-start >= 2 && cell[start] == '"' && cell[end-1] == '"' {
-			start, end = trim(cell, start+1, end-1)
-		}
-		if start != end {
+		if len(peel(s.raw(row, column))) > 0 {
 			return false
 		}
 	}
 	return true
+}
+
+// checkLineBreaks refuses a cell that holds a line break and goes on after its closing quote. That is
+// how a stray quote looks once it has swallowed the rows up to the next one.
+func (s *splitter) checkLineBreaks() error {
+	if !s.multiline {
+		return nil
+	}
+	for row := range s.rows() {
+		if row+1 < s.rows() && s.lines[row+1] == s.lines[row]+1 {
+			continue
+		}
+		for column := range s.width(row) {
+			cell := bytes.TrimFunc(s.raw(row, column), isBlank)
+			if bytes.ContainsAny(cell, "\r\n") && (cell[len(cell)-1] != '"' || bytes.Count(cell, []byte{'"'})%2 != 0) {
+				return atLine(s.line(row), errOpenQuote)
+			}
+		}
+	}
+	return nil
 }

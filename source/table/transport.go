@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -195,7 +194,7 @@ func (d *transportDataset) countRows(cards *cardReader, long bool) error {
 	if long && stated > d.rows {
 		d.rows = stated
 	}
-	if cards.err != nil && cards.err != io.EOF || d.rows > size/rowLength {
+	if cards.err != nil && !errors.Is(cards.err, io.EOF) || d.rows > size/rowLength {
 		return atLine(int(size/rowLength)+1, damaged(errors.New("it ends before its last row does")))
 	}
 	return nil
@@ -243,8 +242,8 @@ func (d *transportDecoder) fetch() error {
 	}
 	d.records, d.firstLine = resize(d.records, int(rows)*d.dataset.rowLength), int(d.fetched)+1
 	d.fetched += rows
-	if _, err := io.ReadFull(d, d.records); err != nil {
-		return atLine(d.firstLine, fmt.Errorf("the file changed while it was read: %w", err))
+	if err := readWhole(d, d.records); err != nil {
+		return atLine(d.firstLine, err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func readWorkbook(handle io.ReaderAt, size, limit int64) (*workbook, error) {
 			Target string `xml:",attr"`
 		} `xml:"Relationship"`
 	}
-	if err := errors.Join(w.unmarshal("/xl/workbook.xml", &book), w.unmarshal("/xl/_rels/workbook.xml.rels", &links)); err != nil {
+	if err := cmp.Or(w.unmarshal("/xl/workbook.xml", &book), w.unmarshal("/xl/_rels/workbook.xml.rels", &links)); err != nil {
 		return nil, err
 	}
 	w.from1904 = book.Settings.From1904
@@ -98,7 +99,7 @@ func readWorkbook(handle io.ReaderAt, size, limit int64) (*workbook, error) {
 	if len(w.sheets) == 0 {
 		return nil, fmt.Errorf("%w: the workbook has no worksheet", ErrNotTable)
 	}
-	return w, errors.Join(w.readStyles(others["styles"]), w.readSharedStrings(others["sharedStrings"]))
+	return w, cmp.Or(w.readStyles(others["styles"]), w.readSharedStrings(others["sharedStrings"]))
 }
 
 func partKey(name string) string {
@@ -115,11 +116,10 @@ func (w *workbook) decode(part string, read func(*xml.Decoder) error) error {
 		return damaged(err)
 	}
 	defer stream.Close()
-	err = read(xml.NewDecoder(stream))
-	if _, explained := errors.AsType[*Error](err); err != nil && !explained {
+	if err := read(xml.NewDecoder(stream)); err != nil {
 		return damaged(err)
 	}
-	return err
+	return nil
 }
 
 func (w *workbook) unmarshal(part string, into any) error {
@@ -208,7 +208,7 @@ func (w *workbook) readSharedStrings(part string) error {
 		var content cellContent
 		for {
 			token, err := d.Token()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				w.sharedCount = len(w.values.end)
 				return nil
 			} else if err != nil {

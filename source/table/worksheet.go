@@ -43,7 +43,7 @@ func (w *workbook) readSheet(part string, most int) (*worksheet, error) {
 		line, column := 0, 0
 		for len(s.rows) <= most {
 			token, err := d.Token()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				return nil
 			} else if err != nil {
 				return err

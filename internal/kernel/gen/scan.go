@@ -114,6 +114,7 @@ func bitPlacesLoop(name string, prepare func() (code func(word, count, base, out
 	word, count, out := build.GP64(), build.GP64(), build.GP64()
 	build.MOVQ(operand.Mem{Base: words}, word)
 	build.POPCNTQ(word, count)
+	build.JZ(operand.LabelRef("next"))
 	build.LEAQ(operand.Mem{Base: places, Index: n, Scale: 4}, out)
 	build.ADDQ(count, n)
 	code(word, count, base, out)
