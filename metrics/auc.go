@@ -18,10 +18,10 @@ func AUC(scores []float64, labels []bool) (float64, error) {
 	}
 	order := descending(scores)
 	var cases, controls, wins float64
-	for lo, hi := 0, 0; lo < len(order); lo = hi {
+	for rank := 0; rank < len(order); {
 		casesAbove, controlsAbove := cases, controls
-		for hi = lo; hi < len(order) && scores[order[hi]] == scores[order[lo]]; hi++ {
-			if labels[order[hi]] {
+		for score := scores[order[rank]]; rank < len(order) && scores[order[rank]] == score; rank++ {
+			if labels[order[rank]] {
 				cases++
 			} else {
 				controls++

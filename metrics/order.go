@@ -26,8 +26,9 @@ func descending(scores []float64) []uint32 {
 	sortByUpperHalf(words, spare)
 
 	order := make([]uint32, len(scores))
-	for lo, hi := 0, 0; lo < len(words); lo = hi {
-		for hi = lo + 1; hi < len(words) && words[hi]>>32 == words[lo]>>32; {
+	for lo := 0; lo < len(words); {
+		hi := lo + 1
+		for hi < len(words) && words[hi]>>32 == words[lo]>>32 {
 			hi++
 		}
 		run := words[lo:hi]
@@ -40,6 +41,7 @@ func descending(scores []float64) []uint32 {
 		for i, word := range run {
 			order[lo+i] = uint32(word)
 		}
+		lo = hi
 	}
 	return order
 }

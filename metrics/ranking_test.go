@@ -37,7 +37,8 @@ func TestErrorsAreTheInfinitesimalJackknife(t *testing.T) {
 	for patient := range uint32(80) {
 		below := nudged(patient, -nudge)
 		for name, e := range nudged(patient, nudge) {
-			variance[name] += math.Pow((e.Value-below[name].Value)/(2*nudge), 2)
+			influence := (e.Value - below[name].Value) / (2 * nudge)
+			variance[name] += influence * influence
 		}
 	}
 	for name, e := range allFigures(scores, weaker, truth) {

@@ -12,11 +12,11 @@ func (a Axis) apply(axis *plot.Axis, values []float64) {
 	const longestLabel = 70
 	axis.Label.Text = label(a.Label, longestLabel)
 	lo, hi := a.Min, a.Max
-	fixed := lo < hi && isFinite(hi-lo)
+	fixed := isRange(lo, hi)
 	if !fixed {
 		lo, hi = extent(values)
 	}
-	if a.Log && lo > 0 {
+	if a.Log && lo >= finest {
 		axis.Min, axis.Max, axis.Scale = lo, hi, plot.LogScale{}
 		if !fixed {
 			axis.Min, axis.Max = lo/1.1, hi*1.1
@@ -38,17 +38,26 @@ func (a Axis) apply(axis *plot.Axis, values []float64) {
 	axis.Min, axis.Max, axis.Tick.Marker = lo, hi, ticks
 }
 
-// extent returns a range of some width that holds the finite values, of which there must be one.
+// extent returns a range of some width that holds the values, of which one must be drawable.
 func extent(values []float64) (lo, hi float64) {
-	const farthest = 1e100
-	values = slices.DeleteFunc(values, func(x float64) bool { return !isFinite(x) })
-	lo, hi = min(max(slices.Min(values), -farthest), farthest), min(max(slices.Max(values), -farthest), farthest)
-	if size := math.Abs(hi); hi-lo <= 1e-9*max(size, 1e-9) {
-		margin := max(size/10, 1e-3)
+	values = slices.DeleteFunc(values, func(x float64) bool { return !drawable(x) })
+	lo, hi = slices.Min(values), slices.Max(values)
+	if !isRange(lo, hi) {
+		margin := max(math.Abs(hi)/10, 1e-3)
 		return lo - margin, hi + margin
 	}
 	return lo, hi
 }
+
+// finest is the least value on a logarithmic axis, and the least relative width of any axis.
+const finest = 1e-9
+
+func isRange(lo, hi float64) bool {
+	return drawable(lo) && drawable(hi) && hi-lo > finest*max(math.Abs(hi), 1)
+}
+
+// drawable reports whether x is a number that an axis has room to label.
+func drawable(x float64) bool { return math.Abs(x) < 1e15 }
 
 // roundStep returns the least of 1, 2 or 5 times a power of ten that is at least x.
 func roundStep(x float64) float64 {

@@ -35,8 +35,8 @@ const (
 
 func (b Bars) known() []Bar {
 	return slices.DeleteFunc(slices.Clone(b.Bars), func(bar Bar) bool {
-		_, known := bar.Value.Estimate()
-		return !known
+		e, _ := bar.Value.Estimate()
+		return !drawable(e.Value)
 	})
 }
 

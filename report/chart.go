@@ -74,10 +74,10 @@ func (s Series) data() []datum {
 	var data []datum
 	for i := range min(len(s.X), len(s.Y)) {
 		d := datum{s.X[i], s.Y[i], s.Y[i], s.Y[i]}
-		if i < min(len(s.Low), len(s.High)) && isFinite(s.Low[i]) && isFinite(s.High[i]) {
+		if i < min(len(s.Low), len(s.High)) && drawable(s.Low[i]) && drawable(s.High[i]) {
 			d.low, d.high = s.Low[i], s.High[i]
 		}
-		if isFinite(d.x) && isFinite(d.y) {
+		if drawable(d.x) && drawable(d.y) {
 			data = append(data, d)
 		}
 	}
@@ -171,19 +171,19 @@ type legendEntry struct {
 }
 
 func layOutLegend(traces []trace) (entries []legendEntry, height vg.Length) {
-	const indent, gap, longestName = 36, 14, 60
+	const indent, gap, longestName = 30, 12, 60
 	x := vg.Length(chartWidth)
 	for _, t := range traces {
 		if t.name == "" || len(t.data) == 0 {
 			continue
 		}
 		t.name = label(t.name, longestName)
-		width := legendSwatch + textStyle(labelSize).Width(t.name) + gap
+		width := legendSwatch + textStyle(labelSize).Width(t.name)
 		if x+width > chartWidth {
 			x, height = indent, height+legendRow
 		}
 		entries = append(entries, legendEntry{t, x, height})
-		x += width
+		x += width + gap
 	}
 	return entries, height + legendRow/3
 }

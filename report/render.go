@@ -140,7 +140,7 @@ func nodeIf(wanted bool, n *node) *node {
 }
 
 func (l *layout) section(s Section, prefix string, level int) *node {
-	id := anchor(prefix + s.Title)
+	id := slug(prefix + s.Title)
 	if s.Name != "" {
 		id, prefix = anchor(s.Name), prefix+s.Name+"-"
 	}

@@ -118,13 +118,12 @@ func drawSVG(title string, width, height vg.Length, paint func(draw.Canvas)) str
 	canvas := vgsvg.New(width, height)
 	paint(draw.Crop(draw.New(canvas), 2, -margin, 2, -titleRoom))
 	var drawn strings.Builder
-	_, _ = canvas.WriteTo(&drawn) // a Builder cannot fail
-	body := drawn.String()
-	body = body[strings.Index(body, "<g "):]
+	_, _ = canvas.WriteTo(&drawn)                    // a Builder cannot fail
+	_, body, _ := strings.Cut(drawn.String(), "<g ") // less the library's root, which a page cannot hold
 
 	title = html.EscapeString(label(title, int(width/widestLetter)))
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]gpt" height="%[2]gpt" viewBox="0 0 %[1]g %[2]g" role="img" `+
 		`font-family="Arial, 'Liberation Sans', Helvetica, sans-serif"><title>%[3]s</title>`+"\n"+
-		`<rect width="100%%" height="100%%" fill="#fff"/><text x="2" y="13" font-size="%[4]g" font-weight="bold" fill="#1c2733">%[3]s</text>`+"\n%[5]s",
+		`<rect width="100%%" height="100%%" fill="#fff"/><text x="2" y="13" font-size="%[4]g" font-weight="bold" fill="#1c2733">%[3]s</text>`+"\n<g %[5]s",
 		width, height, title, titleSize, strings.ReplaceAll(body, `style="`+libraryFont, `style="`))
 }

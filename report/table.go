@@ -46,7 +46,7 @@ func (g grid) csv() ([]byte, error) {
 	records := make([][]string, 1+len(g.rows))
 	for column, name := range g.columns {
 		names := []string{name}
-		if g.any(column, func(c content) bool { return len(c.fields) > 1 }) {
+		if g.any(column, content.hasInterval) {
 			names = append(names, name+" low", name+" high")
 		}
 		records[0] = append(records[0], names...)
@@ -61,6 +61,32 @@ func (g grid) csv() ([]byte, error) {
 	return file.Bytes(), err
 }
 
+// A columnStyle is how a column is set on the page.
+type columnStyle struct {
+	class string
+	// split gives the asides a column of their own, so that the values line up.
+	split bool
+}
+
+func (g grid) styles() []columnStyle {
+	// With more columns of asides than this, a page is too narrow, and each goes under its value.
+	const mostBeside = 3
+	styles := make([]columnStyle, len(g.columns))
+	intervals := 0
+	for column := range styles {
+		if g.any(column, func(c content) bool { return c.Numeric }) {
+			styles[column] = columnStyle{` class="n"`, g.any(column, func(c content) bool { return c.Aside != "" })}
+		}
+		if g.any(column, content.hasInterval) {
+			intervals++
+		}
+	}
+	for column := range styles {
+		styles[column].split = styles[column].split && intervals <= mostBeside
+	}
+	return styles
+}
+
 // html returns the head and body of the table. A report of many targets has some hundred thousand
 // cells, which is too many to pass through a template one by one.
 func (g grid) html() template.HTML {
@@ -70,33 +96,46 @@ func (g grid) html() template.HTML {
 			page.WriteString(part)
 		}
 	}
-	classes := make([]string, len(g.columns))
+	styles := g.styles()
 	write("<thead><tr>")
 	for column, name := range g.columns {
-		if g.any(column, func(c content) bool { return c.Numeric }) {
-			classes[column] = ` class="n"`
+		attributes := styles[column].class
+		if styles[column].split {
+			attributes = ` colspan="2"`
 		}
-		write(`<th scope="col"`, classes[column], ">", html.EscapeString(name), "</th>")
+		write(`<th scope="col"`, attributes, ">", html.EscapeString(name), "</th>")
 	}
 	write("</tr></thead><tbody>\n")
 	for i, row := range g.rows {
 		write("<tr>")
 		for column, cell := range row {
-			text := html.EscapeString(cell.Main)
-			switch {
-			case cell.Strong && i > 0 && g.rows[i-1][column].Main == cell.Main:
-				text = ""
-			case cell.Strong:
-				text = "<b>" + text + "</b>"
-			case cell.Anchor != "":
-				text = `<a href="#` + cell.Anchor + `">` + text + "</a>"
-			case cell.Aside != "":
-				text += " <small>(" + html.EscapeString(cell.Aside) + ")</small>"
+			if cell.Strong && i > 0 && g.rows[i-1][column].Main == cell.Main {
+				cell = content{}
 			}
-			write("<td", classes[column], ">", text, "</td>")
+			main, aside := cell.html()
+			if styles[column].split {
+				write(`<td class="v">`, main, `</td><td class="a">`, aside, "</td>")
+			} else {
+				write("<td", styles[column].class, ">", main, aside, "</td>")
+			}
 		}
 		write("</tr>\n")
 	}
 	write("</tbody>")
 	return template.HTML(page.String())
 }
+
+func (c content) html() (main, aside string) {
+	main = html.EscapeString(c.Main)
+	switch {
+	case c.Strong:
+		main = "<b>" + main + "</b>"
+	case c.Anchor != "":
+		main = `<a href="#` + c.Anchor + `">` + main + "</a>"
+	case c.Aside != "":
+		aside = " <small>(" + html.EscapeString(c.Aside) + ")</small>"
+	}
+	return main, aside
+}
+
+func (c content) hasInterval() bool { return len(c.fields) > 1 }

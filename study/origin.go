@@ -23,14 +23,31 @@ func DataRead(rule report.Rule, origin claims.Origin, attritions ...[]Step) repo
 	if origin.Layout != "" {
 		section.Blocks = append(section.Blocks, report.Paragraph("The data were read with the layout "+origin.Layout+"."))
 	}
-	hideRows := slices.ContainsFunc(origin.Tallies, func(t claims.Tally) bool { return t.Dropped && rule.Small(t.Count) }) ||
-		slices.ContainsFunc(attritions, func(steps []Step) bool {
-			remaining, _ := countSteps(rule, steps)
-			return len(steps) > 0 && remaining[0].Suppressed()
-		})
 	section.Blocks = append(section.Blocks,
-		filesTable(rule, origin.Files, hideRows), report.List(origin.Reading), talliesTable(rule, origin.Tallies))
+		filesTable(rule, origin.Files, rowsBetray(rule, origin, attritions)), report.List(origin.Reading), talliesTable(rule, origin))
 	return section
+}
+
+// rowsBetray reports whether the files' numbers of rows would give away a small count.
+func rowsBetray(rule report.Rule, origin claims.Origin, attritions [][]Step) bool {
+	rows, allKept := rowsRead(origin), false
+	for _, steps := range attritions {
+		if len(steps) == 0 {
+			continue
+		}
+		if remaining, _ := countSteps(rule, steps); remaining[0].Suppressed() || rule.Small(rows-steps[0].Remaining) {
+			return true
+		}
+		allKept = allKept || rows == steps[0].Remaining
+	}
+	return !allKept && slices.ContainsFunc(origin.Tallies, func(t claims.Tally) bool { return t.Dropped && rule.Small(t.Count) })
+}
+
+func rowsRead(origin claims.Origin) (rows int) {
+	for _, file := range origin.Files {
+		rows += file.Rows
+	}
+	return rows
 }
 
 // SyntheticWarning returns the warning that belongs on the first screen of a report on simulated
@@ -67,17 +84,19 @@ func filesTable(rule report.Rule, files []claims.File, hideRows bool) report.Tab
 	return table
 }
 
-func talliesTable(rule report.Rule, tallies []claims.Tally) report.Table {
+func talliesTable(rule report.Rule, origin claims.Origin) report.Table {
 	table := report.Table{Name: "reading", Caption: "Rows and codes dropped or repaired", Columns: []string{"Reason", "Effect", "Count"}}
 	if rule.Private { // a line number can be a patient's id
 		table.Columns = append(table.Columns, "First at")
 	}
-	for _, tally := range tallies {
+	rows := rowsRead(origin)
+	for _, tally := range origin.Tallies {
 		effect := "kept"
 		if tally.Dropped {
 			effect = "dropped"
 		}
-		row := []report.Cell{report.Text(tally.Reason), report.Text(effect), rule.Count(tally.Count)}
+		count, _ := rule.Share(tally.Count, max(rows, tally.Count)) // codes may outnumber rows
+		row := []report.Cell{report.Text(tally.Reason), report.Text(effect), count}
 		if rule.Private && tally.File != "" {
 			row = append(row, report.Text(fmt.Sprintf("%s, line %d", tally.File, tally.Line)))
 		}

@@ -2,6 +2,7 @@ package study
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -105,7 +106,7 @@ func (o *Outcome) check() error {
 		}
 	}
 	if slices.Contains(o.Weights, 0) {
-		return fmt.Errorf("a row has the weight 0; leave it out of the scored rows")
+		return errors.New("a row has the weight 0; leave it out of the scored rows")
 	}
 	if n := len(o.scored().Labels); o.SurveyWeights != nil && len(o.SurveyWeights) != n {
 		return fmt.Errorf("there are %d survey weights for %d rows", len(o.SurveyWeights), n)

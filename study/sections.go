@@ -33,7 +33,7 @@ func (f *Findings) Discrimination() report.Section {
 		text += fmt.Sprintf(" A model of %s alone reaches %s, so the gain is %v; %s by DeLong's paired test.",
 			b.Name, b.AUC.Brief(), b.Gain, pValueText(b.P))
 	}
-	table := f.compare("discrimination", "Discrimination", []figureRow{aucRow, auprcRow})
+	table := f.compare("discrimination", "Areas under the curves", []figureRow{aucRow, auprcRow})
 	table.Note = fmt.Sprintf("Brackets hold 95%% intervals for the resampling of patients. By Hanley and McNeil's formula, "+
 		"the interval of the model's AUC is %s. A model that knew nothing would have an AUPRC equal to the prevalence, %s.",
 		f.HanleyMcNeil.Interval(), f.Prevalence.Brief())
@@ -54,7 +54,7 @@ func (f *Findings) rocChart() report.Chart {
 		}
 		chart.Series = append(chart.Series, series)
 	}
-	chart.Series = append(chart.Series, guide("", 0, 0, 1, 1))
+	chart.Series = append(chart.Series, guide("", 0, 1))
 	return chart
 }
 
@@ -65,7 +65,7 @@ func (f *Findings) precisionChart() report.Chart {
 		X:       shareAxis("Cases flagged (recall)"), Y: report.Axis{Label: "Flagged who are cases (precision)", Percent: true},
 	}
 	for _, m := range f.models() {
-		series := report.Series{Name: m.name + ", AUPRC " + m.AUPRC.Brief()}
+		series := report.Series{Name: m.name + ", AUPRC " + m.AUPRC.Brief(), X: []float64{0}, Y: []float64{m.curve[1].PPV}}
 		for _, point := range m.curve[1:] {
 			series.X, series.Y = append(series.X, point.Sensitivity), append(series.Y, point.PPV)
 			chart.Y.Max = max(chart.Y.Max, min(point.PPV*1.1, 1))
@@ -73,7 +73,7 @@ func (f *Findings) precisionChart() report.Chart {
 		chart.Series = append(chart.Series, series)
 	}
 	prevalence := valueOf(f.Prevalence)
-	chart.Series = append(chart.Series, guide("", 0, prevalence, 1, prevalence))
+	chart.Series = append(chart.Series, guide("", prevalence, prevalence))
 	return chart
 }
 
@@ -111,9 +111,9 @@ func (f *Findings) Calibration() report.Section {
 		Caption: "Each point is a band of risk, with its 95% interval. On the dotted line, predictions are right on average.",
 		X:       report.Axis{Label: "Predicted risk", Max: highest, Percent: true},
 		Y:       report.Axis{Label: "Observed risk", Max: highest, Percent: true},
-		Series:  []report.Series{observed, guide("", 0, 0, 1, 1)},
+		Series:  []report.Series{observed, guide("", 0, 1)},
 	}
-	table := f.compare("calibration", "Calibration", []figureRow{meanRiskRow, ratioRow, interceptRow, slopeRow, brierRow})
+	table := f.compare("calibration", "Calibration in summary", []figureRow{meanRiskRow, ratioRow, interceptRow, slopeRow, brierRow})
 	table.Note = "A slope below 1 means that the risks are too extreme, and an intercept above 0 that they are too low."
 	text := fmt.Sprintf("Can the predicted risks be taken at face value? In %s they average %s, and %v of %s are cases.",
 		f.scoredName(), f.MeanRisk.Brief(), f.Prevalence, f.Unit)
@@ -143,7 +143,7 @@ func (f *Findings) DecisionCurve() report.Section {
 	}
 	chart.Series = append(chart.Series, all)
 	table := seriesTable("decision-curve", "Threshold", chart.Series)
-	chart.Series = append(chart.Series, guide("Act on none", 0, 0, 1, 0))
+	chart.Series = append(chart.Series, guide("Act on none", 0, 0))
 	explanation := report.List{
 		"Net benefit is the share of " + f.Unit + " who are cases and are flagged, less the false alarms, each weighed by what it costs.",
 		"The threshold states that cost. One who would act at a risk of 10% accepts nine false alarms for each case found.",
@@ -225,8 +225,9 @@ func (f *Findings) whyUnscored() string {
 
 func shareAxis(label string) report.Axis { return report.Axis{Label: label, Max: 1, Percent: true} }
 
-func guide(name string, x0, y0, x1, y1 float64) report.Series {
-	return report.Series{Name: name, Kind: report.Guide, X: []float64{x0, x1}, Y: []float64{y0, y1}}
+// guide returns the straight line with the given heights at 0 and 1.
+func guide(name string, y0, y1 float64) report.Series {
+	return report.Series{Name: name, Kind: report.Guide, X: []float64{0, 1}, Y: []float64{y0, y1}}
 }
 
 // valueOf returns a figure's value, or NaN.

@@ -16,9 +16,11 @@ type Split struct {
 }
 
 // Tests reports whether the patient with the given id is in the test set.
-func (s Split) Tests(id []byte) bool {
-	return float64(hash(s.Seed, splitStream, id)>>11) < s.TestShare*(1<<53)
-}
+func (s Split) Tests(id []byte) bool { return float64(s.Key(id)>>11) < s.TestShare*(1<<53) }
+
+// Key returns the uniform number that decides a patient's side; the lowest are tested on.
+// Patients sorted by it are in an order that no file or shard changes.
+func (s Split) Key(id []byte) uint64 { return hash(s.Seed, splitStream, id) }
 
 // A Sample is a random set of patients, drawn independently of the [Split].
 // Of two samples with one seed, the larger holds the smaller. The zero value holds everyone.

@@ -107,6 +107,9 @@ func (s *stage) reset(dir string) error {
 			return err
 		}
 	}
+	if err := restrictToOwner(s.lock.Name(), 0o600); err != nil {
+		return errors.New("its file system cannot keep a file to its owner, as the results on single patients need")
+	}
 	return errors.Join(os.RemoveAll(s.retired()), os.RemoveAll(s.fresh()), os.Mkdir(s.fresh(), 0o777))
 }
 

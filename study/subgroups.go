@@ -22,16 +22,16 @@ func (f *Findings) CohortTable() report.Table {
 			table.Columns = append(table.Columns, name+" cases", name+" controls")
 		}
 	}
-	addRow := func(trait, level string, tallies [2]Tally) {
+	addRow := func(trait, level string, tallies, whole [2]Tally) {
 		row := []report.Cell{report.Heading(trait), report.Text(level)}
 		for _, set := range sets {
-			row = append(row, tallies[set].Cases.Of(f.sets[set].Cases), tallies[set].Controls.Of(f.sets[set].Controls))
+			row = append(row, tallies[set].Cases.Of(whole[set].Cases), tallies[set].Controls.Of(whole[set].Controls))
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	addRow("All", capital(f.Unit), f.sets)
+	addRow("All", capital(f.Unit), f.sets, [2]Tally{})
 	for _, s := range f.Subgroups {
-		addRow(s.Trait, s.Level, [2]Tally{s.Train, s.Test})
+		addRow(s.Trait, s.Level, [2]Tally{s.Train, s.Test}, f.sets)
 	}
 	return table
 }
@@ -48,7 +48,8 @@ func (f *Findings) BySubgroup() report.Section {
 	}
 	const baselineColumn = 5
 	if f.Baseline != nil {
-		table.Columns = slices.Insert(table.Columns, baselineColumn, "AUC by "+f.Baseline.Name)
+		table.Columns = slices.Insert(table.Columns, baselineColumn, "Baseline AUC")
+		table.Note = f.Baseline.note()
 	}
 	chart := report.Bars{
 		Name: "subgroups", Title: "AUC within each group", Dots: true, Reference: valueOf(f.AUC), X: report.Axis{Label: "AUC"},

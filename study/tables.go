@@ -3,6 +3,7 @@ package study
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/claimml/claimml/report"
 )
@@ -59,6 +60,8 @@ func sideBySide(name, caption string, rows []figureRow, models []namedModel) rep
 	return table
 }
 
+func (b *Baseline) note() string { return "The baseline is a model of " + b.Name + " alone." }
+
 // Screening returns the section on flagging the top 1, 5 and 10%, and the rows above the threshold.
 func (f *Findings) Screening() report.Section {
 	section := report.Section{Title: "Screening"}
@@ -71,7 +74,8 @@ func (f *Findings) Screening() report.Section {
 		Note:    "Equal risks are flagged together, so a row may hold more than its share.",
 	}
 	if f.Baseline != nil {
-		top.Columns = append(top.Columns, "PPV by "+f.Baseline.Name)
+		top.Columns = append(top.Columns, "Baseline PPV")
+		top.Note += " " + f.Baseline.note()
 	}
 	for i, t := range f.Top {
 		row := []report.Cell{report.Text(percentText(t.Share)), t.Flagged, t.TruePositives, t.PPV, t.NumberNeeded, t.Sensitivity}
@@ -87,10 +91,7 @@ func (f *Findings) Screening() report.Section {
 	if f.Threshold != nil {
 		table := f.compare("threshold", "Flagging a risk of "+percentText(f.Threshold.Risk)+" or more",
 			slices.Concat(thresholdCountRows, thresholdRows))
-		table.Note = "The threshold was chosen on the training rows."
-		if f.thresholdRule != "" {
-			table.Note = "The threshold was chosen on the training rows, " + f.thresholdRule + "."
-		}
+		table.Note = strings.TrimSuffix("The threshold was chosen on the training rows, "+f.thresholdRule, ", ") + "."
 		section.Blocks = append(section.Blocks, table)
 	}
 	return section
