@@ -2,6 +2,7 @@ package features
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
@@ -44,6 +45,9 @@ type dictionary struct {
 	featureIDs map[codes.Code]uint32
 	depth      []int // by feature: the place of its level among those of its system, finest first
 	rollup     lists // by code: its features
+
+	// matches holds a *match for each selector. It is filled only once all tables have been added.
+	matches sync.Map
 }
 
 func newDictionary(vocab *codes.Vocab, levels []codes.Level) *dictionary {

@@ -37,12 +37,12 @@ func TestRows(t *testing.T) {
 		},
 		{
 			name: "cut codes, ready groups, DRGs and follow-up are no features", levels: codeOnly, mask: maskOf("icd9cm:25001"),
-			patients: []patient{record("a", 1, "icd9cm:250", "ccs:49", "drg:638", "person:enrolled", "hcpcs:99213")},
+			patients: []patient{record("a", 1, "icd9cm:250", "ccs:49", "drg:638", "apr-drg:420", "person:enrolled", "hcpcs:99213")},
 			want:     []string{"hcpcs:99213 1"},
 		},
 		{
-			name: "ready groups stay when the target is one of them", levels: codeOnly, mask: maskOf("ccs:50"),
-			patients: []patient{record("a", 1, "ccs:50", "ccs:98", "ccsr:END003", "drg:638")},
+			name: "for a ready group, the other groups stay and codes that no table places do not", levels: codeOnly, mask: maskOf("ccs:50"),
+			patients: []patient{record("a", 1, "ccs:50", "ccs:98", "ccsr:END003", "drg:638", "icd9cm:250")},
 			want:     []string{"ccs:98 1"},
 		},
 		{

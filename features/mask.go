@@ -3,6 +3,7 @@ package features
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
@@ -22,72 +23,107 @@ type Mask struct {
 func (m Mask) Sets() []codes.Set { return append([]codes.Set{m.Target}, m.Exclude...) }
 
 // derivedFrom lists, for each system whose codes are assigned from other codes, the systems that
-// may hold the same fact. Whoever assigned them used a table that we cannot see, so a set with
-// codes of such a system hides all of them; a code table at hand rebuilds the groups from what is left.
+// may hold the same fact.
 var derivedFrom = map[codes.System][]codes.System{
 	codes.CCS:          {codes.ICD9CM, codes.ICD10CM, codes.SNOMED, codes.CCSR},
 	codes.CCSR:         {codes.ICD9CM, codes.ICD10CM, codes.SNOMED, codes.CCS},
-	codes.DRG:          {codes.ICD9CM, codes.ICD10CM, codes.SNOMED, codes.CCS, codes.CCSR, codes.ICD9PCS, codes.ICD10PCS, codes.CCSProcedure},
 	codes.CCSProcedure: {codes.ICD9PCS, codes.ICD10PCS, codes.HCPCS},
 	codes.ATC:          {codes.NDC, codes.RxNorm},
+	codes.DRG: {
+		codes.ICD9CM, codes.ICD10CM, codes.SNOMED, codes.CCS, codes.CCSR, codes.ICD9PCS, codes.ICD10PCS, codes.CCSProcedure, codes.DRG,
+	},
+}
+
+// family returns DRG for a system of any kind of DRG, such as apr-drg, and otherwise the system.
+func family(system codes.System) codes.System {
+	if strings.HasSuffix(string(system), string(codes.DRG)) {
+		return codes.DRG
+	}
+	return system
+}
+
+// echoes reports whether any code of a system may repeat a set's, with no way to tell which.
+//
+// Ready-made groups were assigned by a table that we cannot see, so a set of the codes behind them
+// hides them all; a table at hand rebuilds the groups from what is left. And a set of ready-made
+// groups hides all the codes behind them, unless a table at hand says which those are.
+func echoes(vocab *codes.Vocab, system codes.System, set codes.Set) bool {
+	return slices.ContainsFunc(set.Systems(), func(own codes.System) bool {
+		return own != system && (slices.Contains(derivedFrom[family(system)], family(own)) ||
+			own != codes.DRG && slices.Contains(derivedFrom[own], system) && !slices.Contains(vocab.Levels(system), codes.Level(own)))
+	})
+}
+
+// A match is what one set says of each code of a dictionary.
+type match struct {
+	membership []codes.Membership
+	hidden     []bool
+}
+
+// match returns what a set says of each code. It works that out once, since a study asks many times.
+func (d *dictionary) match(set codes.Set) *match {
+	if known, ok := d.matches.Load(set.Selector()); ok {
+		return known.(*match)
+	}
+	echoing, hasOwn := map[codes.System]bool{}, false
+	for _, code := range d.codes {
+		if _, known := echoing[code.System]; !known {
+			echoing[code.System], hasOwn = echoes(d.vocab, code.System, set), hasOwn || !code.System.Known()
+		}
+	}
+	m := &match{make([]codes.Membership, len(d.codes)), make([]bool, len(d.codes))}
+	for id, code := range d.codes {
+		m.membership[id] = d.vocab.Match(set, code)
+		m.hidden[id] = m.membership[id] != codes.Outside || echoing[code.System]
+	}
+	if hasOwn { // groups of the user's own, to which a table sends the set's codes
+		for _, group := range d.vocab.GroupsHolding(set) {
+			if id, known := d.codeIDs[group]; known && !group.System.Known() {
+				m.hidden[id] = true
+			}
+		}
+	}
+	d.matches.Store(set.Selector(), m)
+	return m
 }
 
 // hidden says, for each code of the dictionary, whether the mask hides it.
 func (m Mask) hidden(d *dictionary) []bool {
-	sets, derived := m.Sets(), map[codes.System]bool{}
-	for _, set := range sets {
-		for system, sources := range derivedFrom {
-			for _, source := range set.Systems() {
-				derived[system] = derived[system] || slices.Contains(sources, source)
-			}
+	hidden := make([]bool, len(d.codes))
+	for _, set := range m.Sets() {
+		for id, bySet := range d.match(set).hidden {
+			hidden[id] = hidden[id] || bySet
 		}
 	}
-	ready := m.ownGroups(d)
+	if len(m.Groups) == 0 {
+		return hidden
+	}
 	inGroups := make([]bool, len(d.features))
 	for _, group := range m.Groups {
 		if id, known := d.featureIDs[group]; known {
 			inGroups[id] = true
 		}
 	}
-	hidden := make([]bool, len(d.codes))
-	for id, code := range d.codes {
-		hidden[id] = derived[code.System] || ready[code] ||
-			slices.ContainsFunc(d.rollup.at(id), func(feature uint32) bool { return inGroups[feature] }) ||
-			slices.ContainsFunc(sets, func(set codes.Set) bool { return d.vocab.Match(set, code) != codes.Outside })
-	}
-	return hidden
-}
-
-// ownGroups returns the groups, in systems of the user's own, to which a table sends masked codes.
-func (m Mask) ownGroups(d *dictionary) map[codes.Code]bool {
-	if !slices.ContainsFunc(d.codes, func(code codes.Code) bool { return !code.System.Known() }) {
-		return nil
-	}
-	groups := map[codes.Code]bool{}
-	for _, set := range m.Sets() {
-		for _, group := range d.vocab.GroupsHolding(set) {
-			groups[group] = !group.System.Known()
+	for id := range hidden {
+		for _, feature := range d.rollup.at(id) {
+			hidden[id] = hidden[id] || inGroups[feature]
 		}
 	}
-	return groups
+	return hidden
 }
 
 // A View is units as a mask leaves them.
 type View struct {
 	units *Units
 	mask  Mask
-	// hidden and target say, for each code, whether it is masked and whether it is the target's own.
-	hidden, target []bool
+	// hidden and target say, for each code, whether it is masked and whether it is in the target.
+	hidden []bool
+	target []codes.Membership
 }
 
 // View returns the units as the mask leaves them.
 func (u *Units) View(mask Mask) *View {
-	d := u.dictionary
-	v := &View{u, mask, mask.hidden(d), make([]bool, len(d.codes))}
-	for id, hidden := range v.hidden {
-		v.target[id] = hidden && d.vocab.Match(mask.Target, d.codes[id]) == codes.Inside
-	}
-	return v
+	return &View{u, mask, mask.hidden(u.dictionary), u.dictionary.match(mask.Target).membership}
 }
 
 // Age returns unit i's age in years, or NaN: the highest among the encounters that remain.
@@ -106,6 +142,30 @@ func (v *View) Empty(i int) bool {
 	return !slices.ContainsFunc(v.units.history.at(i), func(code uint32) bool { return !v.hidden[code] })
 }
 
+// An Extent is the set of codes behind a feature.
+type Extent struct{ codes []uint32 }
+
+// Extent returns the codes that remain in the view and roll up to a feature.
+func (v *View) Extent(feature codes.Code) (e Extent) {
+	d := v.units.dictionary
+	id, known := d.featureIDs[feature]
+	_, counts := v.units.Codes()
+	for code, count := range counts {
+		if known && count > 0 && !v.hidden[code] && slices.Contains(d.rollup.at(code), id) {
+			e.codes = append(e.codes, uint32(code))
+		}
+	}
+	return e
+}
+
+// Within reports whether every code of e is in other, which must be of the same view.
+func (e Extent) Within(other Extent) bool {
+	return !slices.ContainsFunc(e.codes, func(code uint32) bool {
+		_, found := slices.BinarySearch(other.codes, code)
+		return !found
+	})
+}
+
 // moment takes age and date from the codes that remain, else from the encounters that never had
 // one. Masked events give them only where nothing else is left, and the target's own come last, so
 // that deleting those changes nothing.
@@ -119,7 +179,7 @@ func (v *View) moment(i int) moment {
 	moments, best := [...]moment{never, never, never}, target
 	for entry := u.history.start[i]; entry < u.history.start[i+1]; entry++ {
 		kind := visible
-		if code := u.history.values[entry]; v.target[code] {
+		if code := u.history.values[entry]; v.target[code] == codes.Inside {
 			kind = target
 		} else if v.hidden[code] {
 			kind = masked

@@ -133,33 +133,29 @@ func (u *Units) Levels() []codes.Level {
 	return levels
 }
 
-// Highest returns, for each unit, the highest rank of its codes, or 0 if it has none.
-func (u *Units) Highest(rank func(codes.Code) uint8) []uint8 {
-	ranks := make([]uint8, len(u.dictionary.codes))
-	for id, code := range u.dictionary.codes {
-		ranks[id] = rank(code)
-	}
-	highest := make([]uint8, u.Len())
-	for i := range highest {
-		var top uint8
+// Membership returns, for each unit, the surest membership in a set that any of its codes has.
+func (u *Units) Membership(set codes.Set) []codes.Membership {
+	byCode, byUnit := u.dictionary.match(set).membership, make([]codes.Membership, u.Len())
+	for i := range byUnit {
+		surest := codes.Outside
 		for _, code := range u.history.at(i) {
-			top = max(top, ranks[code])
+			surest = max(surest, byCode[code])
 		}
-		highest[i] = top
+		byUnit[i] = surest
 	}
-	return highest
+	return byUnit
 }
 
-// Nested reports whether, of two features, one has no code that the other lacks.
-func (u *Units) Nested(a, b codes.Code) bool {
-	d := u.dictionary
-	first, second := d.featureIDs[a], d.featureIDs[b]
-	var onlyFirst, onlySecond bool
-	for code := range d.codes {
-		inFirst, inSecond := slices.Contains(d.rollup.at(code), first), slices.Contains(d.rollup.at(code), second)
-		onlyFirst, onlySecond = onlyFirst || inFirst && !inSecond, onlySecond || inSecond && !inFirst
+// CountWithout returns the number of units that have no code of any of the systems.
+func (u *Units) CountWithout(systems []codes.System) int {
+	count := 0
+	inSystems := func(code uint32) bool { return slices.Contains(systems, u.dictionary.codes[code].System) }
+	for i := range u.Len() {
+		if !slices.ContainsFunc(u.history.at(i), inSystems) {
+			count++
+		}
 	}
-	return !onlyFirst || !onlySecond
+	return count
 }
 
 // Pick returns the given units, in the given order.

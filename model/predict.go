@@ -85,7 +85,7 @@ func (m *Model) Stream(ctx context.Context, data claims.Source, options Options,
 			return summary, err
 		}
 		summary.Units += units.Len()
-		summary.Uninformed += m.uninformed(units)
+		summary.Uninformed += units.CountWithout(m.Systems)
 		if options.Progress != nil {
 			options.Progress(summary.Units)
 		}
@@ -96,19 +96,6 @@ func (m *Model) Stream(ctx context.Context, data claims.Source, options Options,
 }
 
 func (m *Model) knows(system codes.System) bool { return slices.Contains(m.Systems, system) }
-
-func (m *Model) uninformed(units *features.Units) int {
-	count := 0
-	for _, known := range units.Highest(func(code codes.Code) uint8 {
-		if m.knows(code.System) {
-			return 1
-		}
-		return 0
-	}) {
-		count += int(1 - known)
-	}
-	return count
-}
 
 // ErrUnknownSystem is wrapped by the error for data whose codes the model cannot read.
 var ErrUnknownSystem = errors.New("the model has never seen such codes")

@@ -34,18 +34,49 @@ func countColumns(task learn.Task) []classes {
 	return counts
 }
 
-// findGiveaways returns the code columns that nearly give the label away, those with most cases first.
-func findGiveaways(counts []classes, all classes, minCell int) []int {
-	var columns []int
-	for column, c := range counts {
-		cases, controls := float64(c.cases), float64(c.controls)
-		if c.labelled() >= max(auditPatients, minCell) && cases >= auditShare*(cases+controls) &&
-			cases*float64(all.controls) >= auditOddsRatio*controls*float64(all.cases) {
-			columns = append(columns, column)
+// within reports whether all the codes of one code column are also another's.
+func (f *fitting) within(column, other int) bool {
+	for _, c := range []int{column, other} {
+		if _, known := f.extents[c]; !known {
+			f.extents[c] = f.view.Extent(f.Recipe.Codes[c].Code)
 		}
 	}
-	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(counts[b].cases, counts[a].cases) })
-	return columns
+	return f.extents[column].Within(f.extents[other])
+}
+
+func (f *fitting) nested(a, b int) bool { return f.within(a, b) || f.within(b, a) }
+
+// mostlyCases reports whether some training patients are nearly all cases, far beyond the prevalence.
+func (f *fitting) mostlyCases(c classes) bool {
+	cases, controls := float64(c.cases), float64(c.controls)
+	return cases > 0 && cases >= auditShare*(cases+controls) &&
+		cases*float64(f.train.controls) >= auditOddsRatio*controls*float64(f.train.cases)
+}
+
+// findGiveaways returns the code columns that nearly give the label away, those with most cases
+// first. A group replaces such members of its own if the rest of it is mostly cases too; otherwise
+// it only borrows from them, and is left out.
+func (f *fitting) findGiveaways() []int {
+	var candidates, found []int
+	for column, c := range f.counts[:len(f.Recipe.Codes)] {
+		if c.labelled() >= max(auditPatients, f.env.MinCell) && f.mostlyCases(c) {
+			candidates = append(candidates, column)
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(f.counts[a].labelled(), f.counts[b].labelled()) })
+	for _, column := range candidates {
+		rest, isMember := f.counts[column], func(other int) bool { return f.within(other, column) }
+		for _, other := range found {
+			if isMember(other) {
+				rest.cases, rest.controls = rest.cases-f.counts[other].cases, max(rest.controls-f.counts[other].controls, 0)
+			}
+		}
+		if f.mostlyCases(rest) {
+			found = append(slices.DeleteFunc(found, isMember), column)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(f.counts[b].cases, f.counts[a].cases) })
+	return found
 }
 
 // rescore returns the risks that the rows would have had if they had lacked the codes of some

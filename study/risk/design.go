@@ -25,14 +25,14 @@ type outcomes struct {
 }
 
 // uncoded is the design in which a patient's label and features come from the same whole history.
-type uncoded struct{ vocab *codes.Vocab }
+type uncoded struct{}
 
 func (uncoded) windows() features.Design { return features.WholePatients }
 
-func (u uncoded) label(units *features.Units, target codes.Set) outcomes {
+func (uncoded) label(units *features.Units, target codes.Set) outcomes {
 	byMembership := [...]learn.Label{codes.Outside: learn.Control, codes.Perhaps: learn.Unknown, codes.Inside: learn.Case}
 	labels := make([]learn.Label, units.Len())
-	for i, membership := range units.Highest(func(code codes.Code) uint8 { return uint8(u.vocab.Match(target, code)) }) {
+	for i, membership := range units.Membership(target) {
 		labels[i] = byMembership[membership]
 	}
 	return outcomes{labels: labels}

@@ -61,12 +61,13 @@ type fitting struct {
 	run               *run
 	env               learn.Env
 	training, testing sample
-	view              *features.View // of training
+	view              *features.View          // of training
+	extents           map[int]features.Extent // by column, as they are needed
 }
 
 func (r *run) fit(ctx context.Context, set codes.Set, env learn.Env, progress func(share float64)) (*Target, error) {
 	const fitShare = 0.9
-	f := &fitting{run: r, env: env, Target: &Target{
+	f := &fitting{run: r, env: env, extents: map[int]features.Extent{}, Target: &Target{
 		Target: model.Target{Outcome: set, Method: r.Method}, Description: r.describeSet(set), aucWithout: metrics.Unknown(),
 	}}
 	env.Progress = func(share float64) { progress(fitShare * share) }

@@ -54,11 +54,22 @@ func chiSquare(with, all classes) float64 {
 	return excess * excess / max(flagged*(n-flagged), 1)
 }
 
+// nearlySame reports whether two columns are a code and its group, with much the same patients.
+func (f *fitting) nearlySame(a, b int) bool {
+	const share = 0.7
+	first, second := float64(f.counts[a].labelled()), float64(f.counts[b].labelled())
+	return max(a, b) < len(f.Recipe.Codes) && min(first, second) >= share*max(first, second) && f.nested(a, b)
+}
+
 // findLeaders measures the leading columns: their importance on the probe, and their direction on
 // training patients who have them.
 func (f *fitting) findLeaders(ctx context.Context, training, probe sample) ([]leader, error) {
-	ranked := f.rankColumns()
-	ranked = ranked[:min(len(ranked), leadingColumns)]
+	var ranked []int
+	for _, column := range f.rankColumns() {
+		if len(ranked) < leadingColumns && !slices.ContainsFunc(ranked, func(other int) bool { return f.nearlySame(column, other) }) {
+			ranked = append(ranked, column)
+		}
+	}
 	columns := make([]uint32, len(ranked))
 	for i, column := range ranked {
 		columns[i] = uint32(column)

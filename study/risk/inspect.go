@@ -15,7 +15,7 @@ func (f *fitting) inspect(ctx context.Context) (err error) {
 	f.Memorises = f.findings.Memorises || slices.ContainsFunc(f.counts[:f.Recipe.Shape().Flags], func(c classes) bool {
 		return c.labelled() < f.env.MinCell
 	})
-	f.giveaways = findGiveaways(f.counts[:len(f.Recipe.Codes)], f.train, f.env.MinCell)
+	f.giveaways = f.findGiveaways()
 	f.empty = f.countEmpty()
 
 	tested, probe := f.test.cases > 0 && f.test.controls > 0, f.training
@@ -86,8 +86,7 @@ func (f *fitting) withholdColumns(rule report.Rule) map[int]bool {
 		c := f.counts[column]
 		withheld[column] = differsBySmall(c, classes{}) || differsBySmall(c, f.train) ||
 			slices.ContainsFunc(columns[:i], func(other int) bool {
-				return !withheld[other] && differsBySmall(c, f.counts[other]) &&
-					f.training.units.Nested(f.Recipe.Codes[column].Code, f.Recipe.Codes[other].Code)
+				return !withheld[other] && differsBySmall(c, f.counts[other]) && f.nested(column, other)
 			})
 	}
 	return withheld

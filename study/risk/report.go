@@ -119,7 +119,7 @@ func (c composer) overview(m Metrics) []report.Block {
 		report.Cards{
 			{Label: "Mean AUC", Value: m.MeanAUC, Beside: baseline(func(b *study.Baseline) report.Figure { return b.AUC })},
 			{
-				Label: "Without give-away codes", Beside: "Mean AUC",
+				Label: "Mean audited AUC", Beside: "Without give-away codes",
 				Value: m.mean(func(t TargetMetrics) report.Figure { return t.AUCWithout }),
 			},
 			{Label: "Mean AUPRC", Value: m.MeanAUPRC, Beside: baseline(func(b *study.Baseline) report.Figure { return b.AUPRC })},
@@ -188,9 +188,9 @@ func (c composer) summary(m Metrics) report.Section {
 	const topVariables = 4
 	table := report.Table{
 		Name: "summary", Caption: "Each target's model",
-		Columns: []string{"Target", "Cases", "AUC", "Age and sex", "Without give-aways", "AUPRC", "Calibration slope"},
-		Note: "Cases are counted over all patients. The two columns after the AUC are AUCs too: of a model of age and sex alone, " +
-			"and of the model with the codes that nearly give the label away masked from the test patients.",
+		Columns: []string{"Target", "Cases", "AUC", "Age and sex", "Audited AUC", "AUPRC", "Calibration slope"},
+		Note: "Cases are counted over all patients. Age and sex is the AUC of a model of those alone. " +
+			"The audited AUC is the model's with the codes that nearly give the label away masked from the test patients.",
 	}
 	tops := report.Table{
 		Name: "top-variables", Caption: "What each model leans on most", Columns: []string{"Target", "First", "Second", "Third", "Fourth"},

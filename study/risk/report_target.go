@@ -29,12 +29,12 @@ func (t targetComposer) firstScreen(commonCautions []string) []report.Block {
 	text := fmt.Sprintf("The model estimates the chance that a patient has a code of %s, from the rest of their record: it never sees those codes. "+
 		"It was %s.", titled(t.Description, t.Outcome.Selector()), t.study.whom(f.Findings))
 	if !f.Cases.Suppressed() && !f.Rows.Suppressed() {
-		text += fmt.Sprintf(" Of all %v, %v are cases.", f.Rows, f.Cases)
+		text += fmt.Sprintf(" In all, %v of the %v are cases.", f.Cases, f.Rows)
 	}
 	cards := f.Cards()
 	if len(cards) > 0 && len(t.giveaways) > 0 && !math.IsNaN(t.aucWithout.Value) {
 		cards = slices.Insert(cards, 1, report.Card{
-			Label: "AUC without give-aways", Value: f.AUCWithout, Beside: counted(len(t.giveaways), "code") + " masked",
+			Label: "Audited AUC", Value: f.AUCWithout, Beside: "Without " + counted(len(t.giveaways), "give-away code"),
 		})
 	}
 	return []report.Block{
@@ -64,7 +64,7 @@ func (t targetComposer) cautions() []string {
 	if n := len(t.giveaways); n > 0 {
 		text := fmt.Sprintf("The label is nearly given away by %s, such as %s.", counted(n, "code"), t.columnTitle(t.giveaways[0]))
 		if _, known := t.figures.AUCWithout.Estimate(); known {
-			text += fmt.Sprintf(" For patients without them, expect an AUC nearer %s.", t.figures.AUCWithout.Brief())
+			text += fmt.Sprintf(" Without such codes, the AUC is %s.", t.figures.AUCWithout.Brief())
 		}
 		cautions = append(cautions, text)
 	}
@@ -119,9 +119,10 @@ func (t targetComposer) gate(column int) report.Count {
 	return t.figures.TrainCases.Unless(t.figures.TrainRows)
 }
 
-// share returns a part of a whole without an interval, rounded as the page shows it.
+// share returns a part of a whole without an interval, rounded in the files as on the page.
 func share(part, whole int) report.Figure {
-	return report.Percent(report.Exact(math.Round(1000*float64(part)/float64(whole)) / 1000))
+	rounded, _ := significant(float64(part)/float64(whole), 3)
+	return report.Percent(report.Exact(rounded))
 }
 
 func (t targetComposer) leaning() report.Section {
@@ -135,7 +136,7 @@ func (t targetComposer) leaning() report.Section {
 	table := report.Table{
 		Name: "top-codes", Caption: "The leading features",
 		Columns: []string{"Feature", "Code", "Direction", "Model's odds ratio", "Of cases", "Of controls", "AUC lost"},
-		Note: fmt.Sprintf("Ordered by %s. The odds ratio is the model's odds for training patients who have the code, over its odds once "+
+		Note: fmt.Sprintf("Ordered by %s; of a code and a group with much the same patients, only the first is listed. The odds ratio is the model's odds for training patients who have the code, over its odds once "+
 			"the code is taken from their record; it describes the model, not a cause. The shares are of training patients. AUC lost is the fall "+
 			"when that one feature is shuffled among a sample of %s patients; a code and its group stand in for each other, so it understates both.",
 			ranked, probed),
@@ -154,10 +155,10 @@ func (t targetComposer) leaning() report.Section {
 		description, code := t.name(l.column)
 		row := []report.Cell{report.Text(description), report.Text(code), nil, nil, nil, nil, report.Number(l.loss, 4)}
 		if t.Recipe.Column(l.column).Demographic == "" {
-			c, gate, ratio := t.counts[l.column], t.gate(l.column), report.Number(l.oddsRatio, 2)
+			c, gate, ratio := t.counts[l.column], t.gate(l.column), report.Number(significant(l.oddsRatio, 2))
 			row[2], row[3] = report.Text(direction(l.oddsRatio)), ratio
 			row[4], row[5] = share(c.cases, t.train.cases).Unless(gate), share(c.controls, t.train.controls).Unless(gate)
-			chart.Bars = append(chart.Bars, report.Bar{Label: t.columnTitle(l.column), Value: ratio})
+			chart.Bars = append(chart.Bars, report.Bar{Label: code + "  " + description, Value: ratio})
 		}
 		table.Rows = append(table.Rows, row)
 	}

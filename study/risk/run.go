@@ -51,7 +51,7 @@ func Run(ctx context.Context, data claims.Source, options Options) (*Result, err
 		return nil, err
 	}
 	options = options.withDefaults()
-	r := &run{Options: options, design: uncoded{options.Vocab}, origin: data.Origin()}
+	r := &run{Options: options, design: uncoded{}, origin: data.Origin()}
 	var err error
 	if r.learner, r.arms, err = options.learners(); err != nil {
 		return nil, err

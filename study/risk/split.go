@@ -91,7 +91,7 @@ func inHashOrder(units *features.Units, split study.Split) []int32 {
 	shift := 64 - bits.Len(uint(units.Len()/8))
 	keys, ends := make([]uint64, units.Len()), make([]int32, 1<<(64-shift)+1)
 	for i := range keys {
-		keys[i] = splitKey(split, units.Patient(i))
+		keys[i] = split.Key(units.Patient(i))
 	}
 	for _, key := range keys {
 		ends[key>>shift+1]++
@@ -117,8 +117,8 @@ func withoutPatientsOf(train, test *features.Units, rows []int32, split study.Sp
 	next, kept := 0, rows[:0]
 	for _, row := range rows {
 		id := test.Patient(int(row))
-		key := splitKey(split, id)
-		for next < train.Len() && splitKey(split, train.Patient(next)) < key {
+		key := split.Key(id)
+		for next < train.Len() && split.Key(train.Patient(next)) < key {
 			next++
 		}
 		if next == train.Len() || !bytes.Equal(train.Patient(next), id) {

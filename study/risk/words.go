@@ -2,6 +2,8 @@ package risk
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/claimml/claimml/codes"
@@ -42,18 +44,28 @@ func counted(n int, noun string) string {
 
 func (t *Target) title() string { return titled(t.Description, t.Outcome.Name()) }
 
-// nameColumn returns a column in words, and its code as people write it: "ICD-9-CM 357.2".
+// nameColumn returns a column in words, and its code as people write it: "357.2", with its system
+// unless that is the data's only one.
 func nameColumn(m *model.Model, column features.Column) (description, code string) {
 	description = m.Describe(column)
 	if column.Demographic != "" {
 		return strings.ToUpper(description[:1]) + description[1:], ""
 	}
 	feature := column.Feature
-	switch feature.Level {
-	case codes.LevelChapter:
-		return description, feature.Code.System.Title() + " " + feature.Code.Value
-	case codes.LevelCategory, codes.LevelSubcategory:
-		return description, feature.Code.System.Title() + " " + feature.Code.Dotted() + "*"
+	if code = feature.Code.Dotted(); feature.Level == codes.LevelChapter {
+		code = feature.Code.Value
 	}
-	return description, feature.Code.System.Title() + " " + feature.Code.Dotted()
+	if !slices.Equal(m.Systems, []codes.System{feature.Code.System}) {
+		code = feature.Code.System.Title() + " " + code
+	}
+	return description, code
+}
+
+// significant returns a positive number rounded to some significant digits, and its decimals.
+func significant(value float64, digits int) (rounded float64, decimals int) {
+	if !(value > 0) || math.IsInf(value, 0) {
+		return value, 0
+	}
+	decimals = digits - 1 - int(math.Floor(math.Log10(value)))
+	return math.Round(value*math.Pow10(decimals)) / math.Pow10(decimals), max(decimals, 0)
 }
