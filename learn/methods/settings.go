@@ -9,17 +9,33 @@ import (
 	"strings"
 )
 
-// configure gives each setting's value to the field of the struct whose `set` tag names it.
-func configure(c configurable, settings map[string]string) error {
-	target, fields := reflect.ValueOf(c).Elem(), map[string]reflect.StructField{}
-	var names []string
-	for field := range target.Type().Fields() {
+// Has reports whether a method has a setting of that name, with any of its kernels.
+func Has(name, setting string) bool {
+	return slices.ContainsFunc(registry, func(m method) bool {
+		names, _ := settingsOf(m.preset())
+		return strings.EqualFold(name, m.name) && (slices.Contains(names, plainName(setting)) || m.kernel != "" && setting == "kernel")
+	})
+}
+
+// plainName forgives the spelling that other tools use, as in min_leaf or C.
+func plainName(setting string) string { return strings.ReplaceAll(strings.ToLower(setting), "_", "-") }
+
+func settingsOf(c configurable) (names []string, fields map[string]reflect.StructField) {
+	fields = map[string]reflect.StructField{}
+	for field := range reflect.TypeOf(c).Elem().Fields() {
 		if name := field.Tag.Get("set"); name != "" {
-			fields[name], names = field, append(names, name)
+			names, fields[name] = append(names, name), field
 		}
 	}
+	return names, fields
+}
+
+// configure gives each setting's value to the field of the struct whose `set` tag names it.
+func configure(c configurable, settings map[string]string) error {
+	target := reflect.ValueOf(c).Elem()
+	names, fields := settingsOf(c)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		field, ok := fields[strings.ReplaceAll(strings.ToLower(name), "_", "-")]
+		field, ok := fields[plainName(name)]
 		if !ok {
 			return fmt.Errorf("there is no setting %q; the settings are %s", name, strings.Join(names, ", "))
 		}
