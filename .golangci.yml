@@ -42,7 +42,7 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["**/internal/kernel/*.go", "**/internal/parallel/*.go", "!$test"]
+          files: ["**/internal/kernel/*.go", "**/internal/parallel/*.go", "**/internal/yamldoc/*.go", "!$test"]
           deny: &module
             - pkg: github.com/claimml/claimml/
               desc: a package imports only from the layers below its own
@@ -80,6 +80,7 @@ linters:
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/metrics
             - github.com/claimml/claimml/learn$
+            - github.com/claimml/claimml/learn/internal/
             - github.com/claimml/claimml/learn/tree
         methods:
           list-mode: lax
@@ -115,6 +116,7 @@ linters:
             - github.com/claimml/claimml/internal/kernel
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/source/table
+            - github.com/claimml/claimml/internal/yamldoc
             - github.com/claimml/claimml/claims
             - github.com/claimml/claimml/codes
         features-and-simulate:
