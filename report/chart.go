@@ -50,6 +50,8 @@ const (
 	Line SeriesKind = iota
 	// Points marks each point and its interval, and joins them with a thin line.
 	Points
+	// Scatter marks each point and its interval, and joins none.
+	Scatter
 	// Guide is a grey line to judge the others by, such as chance.
 	Guide
 )
@@ -131,8 +133,16 @@ type trace struct {
 	pen  pen
 }
 
+// marked reports whether the points have markers, as a line of one point must to be seen.
+func (t trace) marked() bool {
+	return t.kind == Points || t.kind == Scatter || t.kind == Line && len(t.data) == 1
+}
+
 // Plot implements [plot.Plotter].
 func (t trace) Plot(canvas draw.Canvas, p *plot.Plot) {
+	if len(t.data) == 0 {
+		return
+	}
 	toX, toY := p.Transforms(&canvas)
 	at := func(x, y float64) vg.Point {
 		return vg.Point{X: toX(onScale(&p.X, x)), Y: toY(onScale(&p.Y, y))}
@@ -141,7 +151,7 @@ func (t trace) Plot(canvas draw.Canvas, p *plot.Plot) {
 	for _, d := range t.data {
 		line, lows, highs = append(line, at(d.x, d.y)), append(lows, at(d.x, d.low)), append(highs, at(d.x, d.high))
 	}
-	if t.kind != Points && len(line) > 1 {
+	if !t.marked() {
 		if !slices.Equal(lows, highs) {
 			slices.Reverse(highs)
 			canvas.FillPolygon(t.pen.tint(), canvas.ClipPolygonXY(append(lows, highs...)))
@@ -149,7 +159,9 @@ func (t trace) Plot(canvas draw.Canvas, p *plot.Plot) {
 		canvas.StrokeLines(t.pen.line, canvas.ClipLinesXY(line)...)
 		return
 	}
-	canvas.StrokeLines(t.pen.thin(t.pen.line.Dashes), canvas.ClipLinesXY(line)...)
+	if t.kind == Points {
+		canvas.StrokeLines(t.pen.thin(t.pen.line.Dashes), canvas.ClipLinesXY(line)...)
+	}
 	for i, point := range line {
 		canvas.StrokeLines(t.pen.thin(nil), canvas.ClipLinesXY([]vg.Point{lows[i], highs[i]})...)
 		canvas.DrawGlyph(t.pen.glyph, point)
@@ -191,11 +203,13 @@ func layOutLegend(traces []trace) (entries []legendEntry, height vg.Length) {
 func (e legendEntry) draw(canvas draw.Canvas, top vg.Length) {
 	y := top - e.down
 	line := e.pen.line
-	if e.kind == Points {
+	if e.marked() {
 		line = e.pen.thin(line.Dashes)
 		canvas.DrawGlyphNoClip(e.pen.glyph, vg.Point{X: e.x + (legendSwatch-4)/2, Y: y})
 	}
-	canvas.StrokeLine2(line, e.x, y, e.x+legendSwatch-4, y)
+	if e.kind != Scatter {
+		canvas.StrokeLine2(line, e.x, y, e.x+legendSwatch-4, y)
+	}
 	style := textStyle(labelSize)
 	style.YAlign = draw.YCenter
 	canvas.FillText(style, vg.Point{X: e.x + legendSwatch, Y: y}, e.name)

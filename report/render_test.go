@@ -165,10 +165,10 @@ func TestChartsDrawAnyNumbers(t *testing.T) {
 		return Axis{"", number.Draw(t, "min"), number.Draw(t, "max"), rapid.Bool().Draw(t, "percent"), rapid.Bool().Draw(t, "log")}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		series := Series{"a", SeriesKind(rapid.IntRange(0, 1).Draw(t, "kind")), numbers.Draw(t, "x"), numbers.Draw(t, "y"), numbers.Draw(t, "low"), numbers.Draw(t, "high")}
+		series := Series{"a", SeriesKind(rapid.IntRange(0, int(Guide)).Draw(t, "kind")), numbers.Draw(t, "x"), numbers.Draw(t, "y"), numbers.Draw(t, "low"), numbers.Draw(t, "high")}
 		bar := Bar{"a", Decimal(metrics.Estimate{Value: number.Draw(t, "value"), Low: number.Draw(t, "from"), High: number.Draw(t, "to")}, 1)}
 		for _, f := range []figure{
-			Chart{X: axis.Draw(t, "X"), Y: axis.Draw(t, "Y"), Series: []Series{series}},
+			Chart{X: axis.Draw(t, "X"), Y: axis.Draw(t, "Y"), Series: []Series{series, {X: []float64{1}, Y: []float64{1}}}},
 			Bars{X: axis.Draw(t, "axis"), Bars: []Bar{bar}, Dots: rapid.Bool().Draw(t, "dots")},
 		} {
 			if f.empty() {

@@ -21,7 +21,9 @@ func (f *Findings) Cards() report.Cards {
 	}
 	if b := f.Baseline; b != nil {
 		for i, figure := range []report.Figure{b.AUC, b.AUPRC, b.Top[topFive].PPV} {
-			cards[i].Beside = capital(b.Name) + ": " + figure.Brief()
+			if _, known := figure.Estimate(); known {
+				cards[i].Beside = capital(b.Name) + ": " + figure.Brief()
+			}
 		}
 	}
 	if f.Top[topFive].Flagged.Suppressed() {
@@ -32,7 +34,7 @@ func (f *Findings) Cards() report.Cards {
 
 // Cautions returns, a sentence or two each, the reasons that the figures give to distrust the model.
 func (f *Findings) Cautions() []string {
-	// fewEvents is the usual least number of cases for a validation (Collins, Ogundimu and Altman, 2016).
+	// fewEvents is the usual least number of cases, and of controls, for a validation.
 	const fewEvents = 100
 	if !f.scored {
 		return []string{f.whyUnscored()}

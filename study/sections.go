@@ -47,6 +47,9 @@ func (f *Findings) rocChart() report.Chart {
 		Caption: "Each point is a threshold. Nearer the top left is better.",
 		X:       shareAxis("Controls flagged (1 - specificity)"), Y: shareAxis("Cases flagged (sensitivity)"),
 	}
+	if f.rule.Smallest() > 1 {
+		chart.Caption += " Both charts are binned to hide small counts; the areas are those of the full curves."
+	}
 	for _, m := range f.models() {
 		series := report.Series{Name: m.name + ", AUC " + m.AUC.Brief()}
 		for _, point := range m.curve {

@@ -77,6 +77,9 @@ func (f *Findings) Screening() report.Section {
 		top.Columns = append(top.Columns, "Baseline PPV")
 		top.Note += " " + f.Baseline.note()
 	}
+	if slices.ContainsFunc(f.Top, func(t Top) bool { return t.Flagged.Suppressed() }) {
+		top.Note += " A row is suppressed if it holds, or adds to another, only a few cases or only a few controls."
+	}
 	for i, t := range f.Top {
 		row := []report.Cell{report.Text(percentText(t.Share)), t.Flagged, t.TruePositives, t.PPV, t.NumberNeeded, t.Sensitivity}
 		if f.Baseline != nil {
@@ -89,12 +92,20 @@ func (f *Findings) Screening() report.Section {
 			"among all %[1]s. The number needed to screen is how many are followed up for each case found.",
 		f.Unit, f.Prevalence.Brief())), top}
 	if f.Threshold != nil {
-		table := f.compare("threshold", "Flagging a risk of "+percentText(f.Threshold.Risk)+" or more",
-			slices.Concat(thresholdCountRows, thresholdRows))
-		table.Note = strings.TrimSuffix("The threshold was chosen on the training rows, "+f.thresholdRule, ", ") + "."
-		section.Blocks = append(section.Blocks, table)
+		section.Blocks = append(section.Blocks, f.atThreshold())
 	}
 	return section
+}
+
+func (f *Findings) atThreshold() report.Block {
+	risk := percentText(f.Threshold.Risk)
+	if f.Threshold.Flagged.Suppressed() {
+		return report.Note("The figures for flagging a risk of " + risk +
+			" or more are in the private copy alone: with those above, they would give away a small count.")
+	}
+	table := f.compare("threshold", "Flagging a risk of "+risk+" or more", slices.Concat(thresholdCountRows, thresholdRows))
+	table.Note = strings.TrimSuffix("The threshold was chosen on the training rows, "+f.thresholdRule, ", ") + "."
+	return table
 }
 
 // SurveyWeighted returns the section with the figures under survey weights.
