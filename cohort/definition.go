@@ -54,7 +54,8 @@ type rule struct {
 	// parts are the rules within. The first of an allRule is no noneRule, and those come last.
 	parts []*rule
 
-	codes    uint64 // any of these sets; 0 for any encounter
+	codes    uint64 // any of these sets; 0 for any care
+	anyRow   bool   // enrolment and death will do too
 	settings uint8  // a bit for each setting; 0 for any
 	ages     ages
 	sex      claims.Sex

@@ -16,7 +16,7 @@ const undated claims.Day = math.MaxInt32
 type role uint8
 
 const (
-	careCode   role = iota // its End is a discharge
+	careCode   role = iota // its End is that of its claim
 	drugCode               // its End is the last day of supply
 	personCode             // it is no care, and its End is the last day of enrolment
 )
@@ -31,19 +31,20 @@ func roleOf(system codes.System) role {
 	return careCode
 }
 
-// KnownOn returns the day from which an event of an encounter counts: its discharge if it has one,
-// and otherwise its date, which may be [claims.NoDay]. Drugs and enrolment count from their first day.
-func KnownOn(t *claims.Table, encounter, event int) claims.Day {
-	_, known := datesOf(t, settingOf(t, encounter), roleOf(t.Codes[t.Events.Code[event]].System), event)
-	return known
-}
-
-func datesOf(t *claims.Table, setting claims.Setting, r role, event int) (date, known claims.Day) {
-	date = dayAt(t.Events.Date, event)
-	if r != careCode || setting == claims.Pharmacy {
+// datesOf returns the day when an event's care began, and the day that it counts from. A claim's
+// diagnoses are dated at its end, and began with their encounter. All care of a stay that has an
+// end counts from that discharge.
+func datesOf(t *claims.Table, encounter, event int, r role) (from, through claims.Day) {
+	date, end := dayAt(t.Events.Date, event), dayAt(t.Events.End, event)
+	switch {
+	case r != careCode || end == claims.NoDay:
 		return date, date
+	case end == date:
+		return dayAt(t.Encounters.Date, encounter), date
+	case settingOf(t, encounter) == claims.Inpatient:
+		return date, max(date, end)
 	}
-	return date, max(date, dayAt(t.Events.End, event))
+	return date, date
 }
 
 // dayAt reads a column that the data may lack.
@@ -67,7 +68,7 @@ type fact struct {
 	// encounter is its own. unit is the encounter that stands for it in a match: its own, or the
 	// first of its episode. group numbers that encounter or episode among the patient's, from 0.
 	encounter, unit, group int32
-	// from is the date of service, and through the date that it counts from; see [KnownOn].
+	// from and through are as [datesOf] gives them.
 	from, through claims.Day
 	// start is the first day of its encounter or episode, and known the day when that can be judged.
 	start, known claims.Day
@@ -75,8 +76,8 @@ type fact struct {
 	discharge claims.Day
 	// setting is its own, or the highest of its episode.
 	setting claims.Setting
-	// care says that it joins episodes and stays, which enrolment and a pharmacy's claims do not.
-	care bool
+	// person says that it is enrolment or death, not care.
+	person bool
 }
 
 // gather lists a patient's facts, in the order of the table. Unless whole is set, it leaves out the
@@ -90,14 +91,13 @@ func (e *engine) gather(patient int) {
 		lo, hi := t.EventsOf(encounter)
 		for i, code := range t.Events.Code[lo:hi] {
 			if mask := e.masks[code]; mask != 0 || e.whole {
-				setting, role := settingOf(t, encounter), e.roles[code]
-				from, through := datesOf(t, setting, role, lo+i)
-				e.add(encounter, first, mask, from, through, role != personCode)
+				from, through := datesOf(t, encounter, lo+i, e.roles[code])
+				e.add(encounter, first, mask, from, through, e.roles[code] == personCode)
 			}
 		}
 		if lo == hi && e.whole {
 			date := dayAt(t.Encounters.Date, encounter)
-			e.add(encounter, first, 0, date, date, true)
+			e.add(encounter, first, 0, date, date, false)
 		}
 	}
 	if e.stays || e.episodes {
@@ -111,7 +111,7 @@ func (e *engine) gather(patient int) {
 	}
 }
 
-func (e *engine) add(encounter, firstEncounter int, mask uint64, from, through claims.Day, care bool) {
+func (e *engine) add(encounter, firstEncounter int, mask uint64, from, through claims.Day, person bool) {
 	start := dayAt(e.table.Encounters.Date, encounter)
 	if through == claims.NoDay {
 		start, from, through = undated, undated, undated
@@ -121,25 +121,24 @@ func (e *engine) add(encounter, firstEncounter int, mask uint64, from, through c
 		start = from
 	}
 	setting := settingOf(e.table, encounter)
-	care = care && setting != claims.Pharmacy && from != undated
 	if n := len(e.facts); n > 0 {
-		if last := &e.facts[n-1]; last.encounter == int32(encounter) && last.from == from && last.through == through && last.care == care {
+		if last := &e.facts[n-1]; last.encounter == int32(encounter) && last.from == from && last.through == through && last.person == person {
 			last.codes |= mask
 			return
 		}
 	}
 	e.facts = append(e.facts, fact{
 		codes: mask, encounter: int32(encounter), unit: int32(encounter), group: int32(encounter - firstEncounter),
-		from: from, through: through, start: start, known: through, discharge: undated, setting: setting, care: care,
+		from: from, through: through, start: start, known: through, discharge: undated, setting: setting, person: person,
 	})
 }
 
-// orderCare lists the facts of care by date of service.
+// orderCare lists, by their first day, the facts that join stays and episodes.
 func (e *engine) orderCare() {
 	e.care = e.care[:0]
 	for i := range e.facts {
-		if e.facts[i].care {
-			e.care = append(e.care, &e.facts[i])
+		if f := &e.facts[i]; !f.person && f.setting != claims.Pharmacy && f.from != undated {
+			e.care = append(e.care, f)
 		}
 	}
 	slices.SortStableFunc(e.care, func(a, b *fact) int { return cmp.Compare(a.from, b.from) })

@@ -12,8 +12,9 @@ import (
 
 // An Extent is what holds for the data as a whole, whatever tables it comes in.
 type Extent struct {
-	// First and Last are the first and last dates of service, or [claims.NoDay] if there is none.
-	// Enrolment and death do not count, since they often run on past the claims.
+	// First is the first day on which any care ended, and Last the last on which any began, so a long
+	// stay stretches neither. Both are [claims.NoDay] if no care is dated. Enrolment and death do not
+	// count, since they often run on past the claims.
 	First, Last claims.Day
 	// Enrolment, DrugCover and Deaths say whether the data has dated rows of each.
 	Enrolment, DrugCover, Deaths bool
@@ -26,19 +27,30 @@ func Survey(ctx context.Context, data claims.Source) (Extent, error) {
 		if err != nil {
 			return Extent{}, err
 		}
-		people := personCodesOf(t)
-		for i, date := range t.Events.Date {
-			if code := t.Events.Code[i]; date != claims.NoDay && !people.has(code) {
-				x.First, x.Last = min(x.First, date), max(x.Last, date)
-			} else if date != claims.NoDay {
-				x.Enrolment = x.Enrolment || t.Codes[code] == codes.Enrolled
-				x.DrugCover = x.DrugCover || t.Codes[code] == codes.DrugCovered
-				x.Deaths = x.Deaths || t.Codes[code] == codes.Death
+		x.add(t)
+	}
+	x.First = min(x.First, x.Last)
+	return x, nil
+}
+
+func (x *Extent) add(t *claims.Table) {
+	people := personCodesOf(t)
+	for encounter := range t.Encounters.Len() {
+		for i, end := t.EventsOf(encounter); i < end && len(t.Events.Date) > 0; i++ {
+			code := t.Events.Code[i]
+			switch from, through := datesOf(t, encounter, i, careCode); {
+			case t.Events.Date[i] == claims.NoDay:
+			case !people.has(code):
+				x.First, x.Last = min(x.First, through), max(x.Last, from)
+			case t.Codes[code] == codes.Enrolled:
+				x.Enrolment = true
+			case t.Codes[code] == codes.DrugCovered:
+				x.DrugCover = true
+			case t.Codes[code] == codes.Death:
+				x.Deaths = true
 			}
 		}
 	}
-	x.First = public(x.First)
-	return x, nil
 }
 
 // CheckHorizon returns an error unless the data reaches a horizon, in days, after the index day.

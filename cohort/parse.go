@@ -60,10 +60,10 @@ func Parse(text string) (*Definition, error) {
 	return d, nil
 }
 
-// optionalRule stands in any encounter for a missing rule.
+// optionalRule stands in any row for a missing rule.
 func (p *parser) optionalRule(n *yamldoc.Node) *rule {
 	if n == nil {
-		return &rule{}
+		return &rule{anyRow: true}
 	}
 	return p.positiveRule(n)
 }

@@ -66,7 +66,10 @@ func (e *engine) find(r *rule) {
 	}
 	for i := range e.facts {
 		f := &e.facts[i]
-		if r.codes != 0 && r.codes&f.codes == 0 || r.settings != 0 && r.settings>>f.setting&1 == 0 {
+		if r.codes != 0 && r.codes&f.codes == 0 || r.codes == 0 && f.person && !r.anyRow {
+			continue
+		}
+		if r.settings != 0 && r.settings>>f.setting&1 == 0 {
 			continue
 		}
 		if r.ages.limited && (len(e.table.Encounters.Age) == 0 || !r.ages.has(float64(e.table.Encounters.Age[f.encounter]))) {

@@ -36,7 +36,7 @@ var (
 )
 
 // Discharges returns a source of undated hospital records, each a patient of its own with an age, a
-// sex, a race and from 1 to 15 diagnoses, the principal one first.
+// sex, a race and from 1 to 15 diagnoses.
 func Discharges(o Options) (claims.Source, error) {
 	g, err := newDischarges(o)
 	if err != nil {

@@ -157,16 +157,21 @@ func (m *member) claimed(v visit) bool {
 
 // addTo adds the member to a table. Each span is an encounter of its own, as is death.
 func (m *member) addTo(t *claims.Table, patient int) {
+	const firstEncounter = 10001 // ids of one length sort as their numbers do
 	var buffer [48]byte
-	id, number := append(appendID(buffer[:0], patient), '-'), int64(0)
+	id, number := append(appendID(buffer[:0], patient), '-'), int64(firstEncounter)
 	add := func(day, end claims.Day, setting claims.Setting, ids ...claims.CodeID) {
+		known := day
+		if setting == claims.Inpatient {
+			known = end
+		}
 		for _, code := range ids {
 			t.Events.Code = append(t.Events.Code, code)
-			t.Events.Date = append(t.Events.Date, day)
+			t.Events.Date = append(t.Events.Date, known)
 			t.Events.End = append(t.Events.End, end)
 		}
-		number++
 		t.Encounters.ID.Append(strconv.AppendInt(id, number, 10))
+		number++
 		t.Encounters.Date = append(t.Encounters.Date, day)
 		closeEncounter(t, setting, m.age(day))
 	}

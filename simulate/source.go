@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/claimml/claimml/claims"
@@ -20,9 +21,14 @@ type Options struct {
 	// System is that of the diagnoses: [codes.ICD9CM], the default, or [codes.ICD10CM].
 	System  codes.System
 	Threads int
+	// Progress, if not nil, is told the share of the patients that is done, on each pass over them.
+	Progress func(share float64)
 }
 
-const defaultPatients = 10_000
+const (
+	defaultPatients = 10_000
+	maxPatients     = 1_000_000_000_000
+)
 
 // idPrefix starts every patient id, which tells a reader of the files that they are synthetic.
 const idPrefix = "sim-"
@@ -46,8 +52,8 @@ type generator struct {
 }
 
 func newGenerator(o Options, what string, perTable int) (*generator, error) {
-	if o.Patients < 0 {
-		return nil, fmt.Errorf("cannot simulate %d patients: give a positive number", o.Patients)
+	if o.Patients < 0 || o.Patients > maxPatients {
+		return nil, fmt.Errorf("cannot simulate %d patients: give from 1 to %d", o.Patients, maxPatients)
 	}
 	if o.Patients == 0 {
 		o.Patients = defaultPatients
@@ -70,7 +76,14 @@ func (g *generator) Origin() claims.Origin {
 
 // Tables simulates the claims anew, a table on each thread at a time.
 func (g *generator) Tables(ctx context.Context) iter.Seq2[*claims.Table, error] {
-	return inOrder(ctx, g.options, g.perTable, g.table)
+	return inOrder(ctx, g.options, g.perTable, func(lo, hi int) *claims.Table {
+		t := g.table(lo, hi)
+		for encounter := range t.Encounters.Len() {
+			first, end := t.EventsOf(encounter)
+			slices.Sort(t.Events.Code[first:end])
+		}
+		return t
+	})
 }
 
 // inOrder cuts the patients into blocks, and yields what build makes of each. It builds on all
@@ -96,10 +109,14 @@ func inOrder[T any](ctx context.Context, o Options, perBlock int, build func(lo,
 					return
 				}
 			}
+			if o.Progress != nil {
+				o.Progress(float64(first+len(round)) / float64(blocks))
+			}
 		}
 	}
 }
 
+// table makes the patients lo to hi-1. Each encounter's principal diagnosis is first.
 func (g *generator) table(lo, hi int) *claims.Table {
 	t := &claims.Table{Races: races}
 	t.Patients.First = []uint32{0}

@@ -70,6 +70,12 @@ func (p *Population) Truths(ctx context.Context, f Forecast) iter.Seq2[Truth, er
 	}
 }
 
+// Check returns the error that [Population.Truths] would yield for a forecast that it cannot answer.
+func (p *Population) Check(f Forecast) error {
+	_, err := p.resolve(f)
+	return err
+}
+
 // resolve checks a forecast, and says which codes of the catalog are its target.
 func (p *Population) resolve(f Forecast) ([]bool, error) {
 	switch {
@@ -80,7 +86,7 @@ func (p *Population) resolve(f Forecast) ([]bool, error) {
 			f.Index, f.Horizon, p.first, p.last)
 	}
 	vocab := cmp.Or(f.Vocab, codes.Builtin())
-	if err := vocab.Check(f.Target); err != nil {
+	if err := vocab.Check(f.Target, p.catalog.codes[0].System); err != nil {
 		return nil, err
 	}
 	target := make([]bool, len(p.catalog.codes))

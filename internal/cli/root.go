@@ -73,6 +73,7 @@ var commands = []func(*app) *cobra.Command{
 	newInspectCommand,
 	newConvertCommand,
 	newVocabCommand,
+	newSimulateCommand,
 }
 
 // markStart makes every command note that it has started, since an error before that is cobra's

@@ -89,7 +89,7 @@ func (d *Decoder) parse(text string, version int) *Node {
 	if d.checkNesting(tokens); d.Err != nil {
 		return new(Node)
 	}
-	file, err := parser.Parse(tokens, 0)
+	file, err := parser.Parse(joinColons(tokens), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		d.Failf(syntax.GetToken().Position.Line, "%s", syntax.GetMessage())
 	} else if err != nil {
@@ -124,6 +124,31 @@ func (d *Decoder) checkNesting(tokens token.Tokens) {
 			return
 		}
 	}
+}
+
+// joinColons mends the lexer, which within braces cuts a list's item such as icd9cm:250* into a key
+// and a value. YAML asks for a space after a key's colon.
+func joinColons(tokens token.Tokens) (joined token.Tokens) {
+	plain := func(t *token.Token) bool { return t.Indicator == token.NotIndicator }
+	var open []token.Type
+	for i := 0; i < len(tokens); i++ {
+		t := tokens[i]
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			open = append(open, t.Type)
+		case token.SequenceEndType, token.MappingEndType:
+			open = open[:max(len(open)-1, 0)]
+		}
+		inList := len(open) > 0 && open[len(open)-1] == token.SequenceStartType
+		if inList && i+2 < len(tokens) && plain(t) && tokens[i+1].Type == token.MappingValueType {
+			if rest := tokens[i+2]; plain(rest) && strings.TrimLeft(rest.Origin, " \t\n") == rest.Origin {
+				t = token.String(t.Value+":"+rest.Value, t.Origin+":"+rest.Origin, t.Position)
+				i += 2
+			}
+		}
+		joined.Add(t)
+	}
+	return joined
 }
 
 func (d *Decoder) failDeep(line int) {
