@@ -142,7 +142,7 @@ func chapterOf(c Code) string {
 	}
 	for _, ch := range chapters[c.System] {
 		low, high, _ := strings.Cut(ch.span, "-")
-		if (item{c.System, rangeItem, low, high}).spans(c.Value) {
+		if (item{c.System, rangeItem, low, high}).between(c.Value) {
 			return ch.span
 		}
 	}

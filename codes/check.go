@@ -8,7 +8,7 @@ import (
 )
 
 // Check returns an error, which says what to do, if a set cannot work: it names groups that no table
-// gives and that are not among the systems of the data, or has an x where it needs an asterisk.
+// gives and that are not among the systems of the data, or has a diagnosis that is plainly mistyped.
 func (v *Vocab) Check(s Set, data ...System) error {
 	for _, system := range s.Systems() {
 		if v.targets[system] || slices.Contains(data, system) {
@@ -19,10 +19,27 @@ func (v *Vocab) Check(s Set, data ...System) error {
 		}
 	}
 	for _, it := range s.items {
-		stem := strings.TrimRight(it.stem(), "X")
-		if it.system == ICD10CM && it.kind == exactItem && stem != it.low && !v.exists(ICD10CM, it.low) {
-			return fmt.Errorf("%s: %s is no ICD-10-CM code. For %s and its descendants, write %s*", s.Name(), it.low, stem, stem)
+		if err := v.checkDiagnosis(it); err != nil {
+			return fmt.Errorf("%s: %w", s.Name(), err)
 		}
+	}
+	return nil
+}
+
+// checkDiagnosis finds the slips that leave an item well-formed and matching nothing: E11.x for E11*,
+// and a code of the other ICD version after a forgotten system.
+func (v *Vocab) checkDiagnosis(it item) error {
+	stem, other := it.stem(), it.system.OtherVersion()
+	parent := strings.TrimRight(stem, "X")
+	suspect := parent != stem && it.kind == exactItem || strings.HasPrefix(stem, "E") || strings.HasPrefix(stem, "V")
+	if it.system != ICD9CM && it.system != ICD10CM || it.kind == rangeItem || !suspect || v.exists(it.system, stem) {
+		return nil
+	}
+	if parent != stem {
+		return fmt.Errorf("%s is no ICD-10-CM code. For %s and its descendants, write %s*", it, parent, parent)
+	}
+	if _, icd10 := v.DiagnosisVersions(stem); v.exists(other, stem) && (it.system == ICD9CM || !icd10) {
+		return fmt.Errorf("%s is not in %s: did you mean %s:%s?", it, it.system.Title(), other, it)
 	}
 	return nil
 }

@@ -74,13 +74,11 @@ func (v *Vocab) DiagnosisVersions(text string) (icd9, icd10 bool) {
 }
 
 // ProcedureVersions reports whether text can be an ICD-9-CM and an ICD-10-PCS procedure. The first
-// has at most four digits; the second has seven characters, unless it was cut.
+// has at most four digits; the second has seven characters.
 func ProcedureVersions(text string) (icd9, icd10 bool) {
-	if _, icd9 = wellFormed(ICD9PCS, text); icd9 {
-		return true, false
-	}
-	_, icd10 = wellFormed(ICD10PCS, text)
-	return false, icd10
+	_, icd9 = wellFormed(ICD9PCS, text)
+	ten, icd10 := wellFormed(ICD10PCS, text)
+	return icd9, icd10 && len(ten) == 7
 }
 
 func wellFormed(system System, text string) (string, bool) {

@@ -2,6 +2,7 @@ package codes
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -12,25 +13,35 @@ func (v *Vocab) Describe(level Level, c Code) string {
 	if title := chapterTitle(c); title != "" && (level == LevelChapter || strings.Contains(c.Value, "-")) {
 		return title
 	}
-	if c.System == ATC && len(c.Value) == 1 && v.described(c) == "" {
-		return atcGroups[c.Value]
+	parts := v.descriptions[c.System]
+	asides := slices.IndexFunc(parts, func(p *part) bool { return p.Aside })
+	if asides < 0 {
+		asides = len(parts)
 	}
-	if text := v.described(c); text != "" || c.System.OtherVersion() == "" || c.Value == "" {
-		return text
-	}
-	for _, p := range v.descriptions[c.System] {
-		if children := p.list().below(c.Value); children != "" {
-			return summarize(c.Value, children)
+	for _, parts := range [][]*part{parts[:asides], parts[asides:]} {
+		if text := describe(parts, c); text != "" {
+			return text
 		}
+	}
+	if c.System == ATC {
+		return atcGroups[c.Value]
 	}
 	return ""
 }
 
-// described returns the description that the newest table gives a code.
-func (v *Vocab) described(c Code) string {
-	for _, p := range v.descriptions[c.System] {
+// describe returns the first description of a code in the parts, or else the first summary.
+func describe(parts []*part, c Code) string {
+	for _, p := range parts {
 		for _, text := range p.list().at(keyOf(c)).all() {
 			return text
+		}
+	}
+	if c.System.OtherVersion() == "" || c.Value == "" {
+		return ""
+	}
+	for _, p := range parts {
+		if children := p.list().below(c.Value); children != "" {
+			return summarize(c.Value, children)
 		}
 	}
 	return ""
@@ -74,4 +85,3 @@ func (v *Vocab) allDescriptions(system System) list {
 	}
 	return b.list()
 }
-

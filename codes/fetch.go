@@ -1,7 +1,6 @@
 package codes
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,8 +97,11 @@ func (p Publication) fetch(ctx context.Context) (Table, error) {
 		return Table{}, err
 	}
 	defer os.RemoveAll(folder)
-	name, _ := filepath.Localize(strings.TrimLeft(path.Base(request.URL.Path), "./"))
-	file := filepath.Join(folder, cmp.Or(name, p.Name+".zip"))
+	name, _ := filepath.Localize(strings.TrimLeft(path.Base(response.Request.URL.Path), "./"))
+	if filepath.Ext(name) == "" {
+		name = p.Name + ".zip"
+	}
+	file := filepath.Join(folder, name)
 	if err := save(file, response.Body); err != nil {
 		return Table{}, err
 	}

@@ -112,9 +112,9 @@ func openAHRQ(_ context.Context, m *table.Member) (grid, error) {
 		}
 	}
 	g.load = func(chosen []int) (cells [][]string, lines []int, err error) {
-		cells = make([][]string, len(chosen))
+		cells, lines = make([][]string, len(chosen)), make([]int, 0, strings.Count(text, "\n"))
 		for i := range cells {
-			cells[i] = make([]string, 0, strings.Count(text, "\n"))
+			cells[i] = make([]string, 0, cap(lines))
 		}
 		var row []string
 		for number, line := range textLines(text) {
@@ -157,7 +157,10 @@ func splitQuoted(cells []string, line string) (_ []string, closed bool) {
 				end++ // a doubled quote
 			}
 		}
-		cells = append(cells, strings.TrimSpace(strings.ReplaceAll(line[1:end-1], quote+quote, quote)))
+		if cell = line[1 : end-1]; strings.Contains(cell, quote) {
+			cell = strings.ReplaceAll(cell, quote+quote, quote)
+		}
+		cells = append(cells, strings.TrimSpace(cell))
 		line, more = strings.CutPrefix(line[end:], ",")
 	}
 	return cells, true

@@ -116,6 +116,9 @@ type route struct {
 
 // routesFrom returns the shortest route to each system that the given one reaches, nearest first.
 func (v *Vocab) routesFrom(system System) []route {
+	if routes, ok := v.routes[system]; ok {
+		return routes
+	}
 	routes := []route{{to: system, isLevel: v.isGroupSystem(system)}}
 	for i := 0; i < len(routes); i++ {
 		for _, g := range v.groupers[routes[i].to] {

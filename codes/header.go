@@ -143,7 +143,7 @@ func (g grid) nameOwnSystems(columns []*column) error {
 			continue
 		}
 		folded := table.Fold(c.name)
-		if slices.Contains(vagueNames, subjectOf(folded)) {
+		if slices.Contains(vagueNames, strings.TrimRight(subjectOf(folded), "0123456789")) {
 			return g.notCodeTable(fmt.Sprintf("the header %q does not say which system its codes are in", c.name))
 		}
 		system, err := ParseSystem(c.name)

@@ -81,8 +81,13 @@ func parseRange(system System, low, high string) (item, error) {
 	if it.high, err = parseCode(system, strings.TrimRight(high, "* ")); err != nil {
 		return it, err
 	}
-	if !it.matches(it.low) {
+	if !it.between(it.low) {
 		return it, fmt.Errorf("the range %s-%s runs backwards: write both ends in full, the lower first", low, high)
+	}
+	// 428.00-428.99 is meant to start at 428.0, which has no fifth digit.
+	for (system == ICD9CM || system == ICD10CM) && len(it.low) > categoryLength(system, it.low) &&
+		strings.HasSuffix(it.low, "0") && builtinList(system).from(it.low) == "" {
+		it.low = it.low[:len(it.low)-1]
 	}
 	return it, nil
 }
@@ -136,7 +141,23 @@ func (it item) matches(key string) bool {
 	return false
 }
 
+// spans reports whether a range holds a code and, if the code is cut, all that it may stand for.
 func (it item) spans(key string) bool {
+	if !it.between(key) {
+		return false
+	}
+	if len(key) < len(it.high) && strings.HasPrefix(it.high, key) {
+		for child := range builtinList(it.system).below(key).keys() {
+			if !it.between(child) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// between reports whether a code sorts within a range.
+func (it item) between(key string) bool {
 	switch {
 	case it.system.numbered() || it.system == RxNorm || it.system == SNOMED:
 		return isDigits(key) && compareNumbers(it.low, key) <= 0 && compareNumbers(key, it.high) <= 0

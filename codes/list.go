@@ -24,7 +24,18 @@ func (l list) from(prefix string) list {
 }
 
 // at returns the lines of one key.
-func (l list) at(key string) list { return l.from(key + "\t") }
+func (l list) at(key string) list {
+	prefix := key + "\t"
+	l = l[l.seek(prefix):]
+	end := 0
+	for line := range strings.Lines(string(l)) {
+		if !strings.HasPrefix(line, prefix) {
+			break
+		}
+		end += len(line)
+	}
+	return l[:end]
+}
 
 // below returns the lines whose keys start with key and are longer.
 func (l list) below(key string) list {

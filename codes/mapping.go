@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // completeFrom is how many codes make a user's table a list of all its system's: four fifths of them.
@@ -32,7 +33,11 @@ func (g grid) read() (reading, error) {
 		return reading{}, err
 	}
 	b := partsBuilder{lists: map[partKey]*listBuilder{}}
-	b.describe(source, len(columns) > 1)
+	if len(columns) == 1 {
+		source.describe(b.at(partKey{kind: descriptionPart, from: source.system}))
+	} else if source.textAt >= 0 {
+		r.parts = append(r.parts, source.aside())
+	}
 	for _, target := range columns[1:] {
 		if source.system == ICD9PCS || source.system == ICD10PCS || source.system == HCPCS {
 			target.system = procedureGroups(target.system)
@@ -40,12 +45,17 @@ func (g grid) read() (reading, error) {
 		if err := g.addGroups(&b, source, target, lines); err != nil {
 			return reading{}, err
 		}
-		b.describe(target, r.publication == "ccs") // AHRQ cuts these short, and gives them whole in another file
+		if r.publication == "ccs" && target.textAt >= 0 { // AHRQ cuts these short, and gives them whole in another file
+			r.parts = append(r.parts, target.aside())
+		} else {
+			target.describe(b.at(partKey{kind: descriptionPart, from: target.system}))
+		}
 	}
-	r.parts = b.parts(r.publication != "")
-	if len(r.parts) == 0 {
+	parts := b.parts(r.publication != "")
+	if len(parts) == 0 {
 		return reading{}, fmt.Errorf("%s: the table has no row with a code and a group or description", g.member.Path)
 	}
+	r.parts = append(r.parts, parts...)
 	return r, nil
 }
 
@@ -101,7 +111,8 @@ func procedureGroups(system System) System {
 // normalizeSource puts the codes in normal form. A few malformed ones stay as they are, as they would
 // in the data; many show that the header names the wrong system.
 func (g grid) normalizeSource(source *column, lines []int) error {
-	if g.publication() == "" {
+	published := g.publication() != ""
+	if !published {
 		if err := Builtin().CheckZeros(source.system, source.values); err != nil {
 			return fmt.Errorf("%s: column %q: %w", g.member.Path, source.name, err)
 		}
@@ -113,6 +124,8 @@ func (g grid) normalizeSource(source *column, lines []int) error {
 		}
 		value, form := Normalize(source.system, text)
 		switch {
+		case form == Malformed && published: // "End of Content"
+			value = ""
 		case form == Ambiguous:
 			return lineError(g.member, lines[row], "the NDC %s has ten digits and can be read three ways. "+
 				"Give the table's NDCs with their hyphens, or as text with all 11 digits", text)
@@ -142,6 +155,7 @@ func (g grid) addGroups(b *partsBuilder, source, target *column, lines []int) er
 		key.kind = translationPart
 	}
 	into := b.at(key)
+	into.lines = slices.Grow(into.lines, len(lines))
 	var last string
 	var groups []string
 	for row, cell := range target.values {
@@ -189,7 +203,6 @@ func cellGroups(system System, cell string) (groups []string, ok bool) {
 type partKey struct {
 	kind     partKind
 	from, to System
-	aside    bool
 }
 
 // A partsBuilder collects the lists of a grid. Several columns may add to one.
@@ -206,18 +219,23 @@ func (b *partsBuilder) at(key partKey) *listBuilder {
 }
 
 // describe adds a column's descriptions, the first for each code.
-func (b *partsBuilder) describe(c *column, aside bool) {
-	if c.textAt < 0 {
-		return
-	}
-	into := b.at(partKey{kind: descriptionPart, from: c.system, aside: aside})
+func (c *column) describe(into *listBuilder) {
 	seen := map[string]bool{}
-	for row, value := range c.values {
-		if text := trim(c.texts[row]); value != "" && !seen[value] && !isBlank(text) {
+	for row, text := range c.texts {
+		if value := c.values[row]; value != "" && !seen[value] && !isBlank(trim(text)) {
 			seen[value] = true
-			into.add(keyOf(Code{c.system, value}), text)
+			into.add(keyOf(Code{c.system, value}), trim(text))
 		}
 	}
+}
+
+// aside returns a column's descriptions as a part that is built only if it is used, as it seldom is.
+func (c *column) aside() *part {
+	return &part{Kind: descriptionPart, From: c.system, Aside: true, unpack: sync.OnceValues(func() (list, error) {
+		var b listBuilder
+		c.describe(&b)
+		return b.list(), nil
+	})}
 }
 
 func (b *partsBuilder) parts(published bool) []*part {
@@ -232,8 +250,7 @@ func (b *partsBuilder) parts(published bool) []*part {
 		}
 		p := newPart(key.kind, key.from, key.to, false, lines)
 		enough, countable := completeFrom[key.from]
-		p.Aside = key.aside
-		p.Complete = !key.aside && (published || countable && p.Codes >= enough)
+		p.Complete = published || countable && p.Codes >= enough
 		parts = append(parts, p)
 	}
 	return parts

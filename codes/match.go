@@ -47,6 +47,9 @@ func (s *selection) match(c Code) Membership {
 	case !c.System.nested():
 		return Outside
 	case s.namesBelow(key):
+		if c.System == ICD9CM && builtinList(ICD9CM).at(key) != "" {
+			return Outside // ICD-9 is frozen, so a complete code has no descendant
+		}
 		return Perhaps
 	}
 	// Only an asterisk before the end can match a descendant that no item spells out.

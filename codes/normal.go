@@ -157,7 +157,10 @@ func categoryLength(system System, value string) int {
 // padCategory restores the zeros of the part of an ICD-9 code before its point.
 func padCategory(system System, head string) string {
 	width := categoryLength(system, head)
-	if digits, ok := strings.CutPrefix(head, "V"); ok && len(head) < width {
+	if len(head) >= width {
+		return head
+	}
+	if digits, ok := strings.CutPrefix(head, "V"); ok {
 		return "V" + zeroPad(digits, width-1)
 	}
 	return zeroPad(head, width)

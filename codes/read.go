@@ -115,9 +115,7 @@ func readMember(ctx context.Context, m *table.Member) (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
-	if len(head) == headSize {
-		head = head[:strings.LastIndexByte(head, '\n')+1]
-	}
+	head = head[:strings.LastIndexByte(head, '\n')+1]
 	if format := findLineFormat(head); format != nil {
 		text, err := readWhole(m, format.encoding)
 		if err != nil {
@@ -163,7 +161,7 @@ func mergeParts(parts []*part, r reading) []*part {
 	for _, p := range r.parts {
 		i := slices.IndexFunc(parts, p.like)
 		switch {
-		case i < 0 || r.publication == "" || p.Kind != descriptionPart:
+		case i < 0 || r.publication == "" || p.Kind != descriptionPart || p.Aside:
 			parts = append(parts, p)
 		case len(p.list()) > len(parts[i].list()):
 			parts[i] = p

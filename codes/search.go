@@ -48,7 +48,11 @@ func (v *Vocab) Search(query string, systems ...System) ([]Finding, error) {
 	var hits []Hit
 	for i, system := range systems {
 		all := v.allDescriptions(system)
-		for _, it := range abridge(system, v.searchSystem(query, set, system, all), all) {
+		var universe list // an asterisk is safe only where every code is known
+		if len(v.listings[system]) > 0 {
+			universe = all
+		}
+		for _, it := range abridge(system, v.searchSystem(query, set, system, all), universe) {
 			hit := Hit{Set: setOfItems("", []item{it}), Description: v.Describe(LevelCode, Code{system, it.stem()}), Codes: 1}
 			if it.kind == patternItem {
 				hit.Codes = max(1, len(leaves(all.from(it.stem()))))

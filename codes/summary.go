@@ -9,10 +9,10 @@ import (
 
 // Words that cannot start or end a title, and words that make no title without another.
 var (
-	joiningWords = strings.Fields("a and as at by due for from in not of on or the to with without other " +
-		"unspecified specified elsewhere classified mention type left right following complicating involving born")
+	prepositions = strings.Fields("as at by due for from in of on to with without following complicating involving")
+	joiningWords = append(strings.Fields("a and or not the other unspecified specified elsewhere classified mention"), prepositions...)
 	generalWords = strings.Fields("acute chronic disease diseases disorder disorders condition conditions syndrome " +
-		"complication complications effect effects site status failure encounter use (current)")
+		"complication complications effect effects site status failure encounter use (current) left right type")
 )
 
 // summarize describes a parent that has no title from its descendants' descriptions: by a phrase that
@@ -26,11 +26,9 @@ func summarize(parent string, children list) string {
 		return phrase
 	}
 	// By ICD's convention, the child that ends in 9 is the parent's condition, unspecified.
-	for _, ending := range []string{"9", "90"} {
-		for _, text := range children.at(parent + ending).all() {
-			if strings.Contains(strings.ToLower(text), "unspecified") {
-				return firstClause(text) + ", and related codes"
-			}
+	for _, text := range children.at(parent + "9").all() {
+		if strings.Contains(strings.ToLower(text), "unspecified") {
+			return firstClause(text) + ", and related codes"
 		}
 	}
 	var examples []string
@@ -57,63 +55,42 @@ func firstClause(text string) string {
 	return text
 }
 
-// sharedPhrase returns the weightiest phrase in the first clause of four in five of the texts, or "".
+// sharedPhrase returns the longest of the [subjects] of four in five of the texts, or "".
 func sharedPhrase(texts []string) string {
 	const mostRead = 64
-	type tally struct {
-		words        []string
-		texts, last  int
-		starts, ends bool
-	}
-	var order []*tally
-	tallies := map[string]*tally{}
 	read := min(len(texts), mostRead)
+	counts := map[string]int{}
+	best := ""
 	for i := range read {
-		words := strings.Fields(firstClause(texts[i*len(texts)/read]))
-		for start := range words {
-			for end := start + 1; end <= len(words); end++ {
-				key := strings.ToLower(strings.Join(words[start:end], " "))
-				t := tallies[key]
-				if t == nil {
-					t = &tally{words: words[start:end], last: -1}
-					tallies[key], order = t, append(order, t)
-				}
-				if t.last != i {
-					t.texts, t.last = t.texts+1, i
-				}
-				t.starts, t.ends = t.starts || start == 0, t.ends || end == len(words)
+		for _, phrase := range subjects(texts[i*len(texts)/read]) {
+			key := strings.ToLower(phrase)
+			if counts[key]++; 5*counts[key] >= 4*read && len(phrase) > len(best) {
+				best = phrase
 			}
 		}
 	}
-	var best []string
-	for _, t := range order {
-		if 5*t.texts < 4*read || len(t.words) <= len(best) {
-			continue
-		}
-		// One word is a title only where it can be a whole description's noun.
-		stands := t.starts || t.ends && (len(t.words) > 1 || isNoun(t.words[0], texts))
-		if stands && isPhrase(t.words) && weight(t.words) > 0 {
-			best = t.words
-		}
-	}
-	if best == nil {
+	if best == "" {
 		return ""
 	}
-	title := strings.Join(best, " ")
-	first, size := utf8.DecodeRuneInString(title)
-	return string(unicode.ToUpper(first)) + title[size:]
+	first, size := utf8.DecodeRuneInString(best)
+	return string(unicode.ToUpper(first)) + best[size:]
 }
 
-// isNoun reports whether the word is never the object of a preposition, as "scalp" is in "Bite of scalp".
-func isNoun(word string, texts []string) bool {
-	return !slices.ContainsFunc(texts, func(text string) bool {
-		return strings.Contains(text, " of "+word) || strings.Contains(text, " in "+word)
-	})
-}
-
-func isPhrase(words []string) bool {
-	return !slices.Contains(joiningWords, strings.ToLower(words[0])) &&
-		!slices.Contains(joiningWords, strings.ToLower(words[len(words)-1]))
+// subjects returns the phrases that may name what a description is about. They start before its first
+// preposition and end before a joining word: "Acute infarction of lateral wall" has "infarction", and
+// neither "acute" nor "lateral wall".
+func subjects(text string) []string {
+	words := strings.Fields(firstClause(text))
+	joining := func(i int) bool { return slices.Contains(joiningWords, strings.ToLower(words[i])) }
+	var phrases []string
+	for start := 0; start < len(words) && !slices.Contains(prepositions, words[start]); start++ {
+		for end := start + 1; end <= len(words) && !joining(start); end++ {
+			if !joining(end-1) && (end == len(words) || joining(end)) && weight(words[start:end]) > 0 {
+				phrases = append(phrases, strings.Join(words[start:end], " "))
+			}
+		}
+	}
+	return phrases
 }
 
 // weight counts the words that say something.

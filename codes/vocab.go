@@ -15,6 +15,7 @@ type Vocab struct {
 	descriptions map[System][]*part
 	listings     map[System][]*part // parts that hold every code of a system
 	groupers     map[System][]*grouper
+	routes       map[System][]route // from each system that has a grouper
 	translations []*part
 	targets      map[System]bool // the systems that groupers lead to
 }
@@ -75,6 +76,11 @@ func New(tables ...Table) *Vocab {
 	for _, groupers := range v.groupers {
 		slices.SortFunc(groupers, func(a, b *grouper) int { return Compare(Code{System: a.to}, Code{System: b.to}) })
 	}
+	routes := map[System][]route{}
+	for system := range v.groupers {
+		routes[system] = v.routesFrom(system)
+	}
+	v.routes = routes
 	return v
 }
 
