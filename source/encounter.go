@@ -123,7 +123,7 @@ func (m *merger) gatherDetails(e *encounter, runs []runRef) {
 	}
 	own := m.details[e.from:]
 	e.date = earliest(e.date, e.end)
-	spansDays := false
+	spansDays := e.date != e.first.day
 	for i := range own {
 		v := &own[i]
 		if m.kinds[v.code] == diagnosis && e.end != claims.NoDay {
@@ -137,7 +137,7 @@ func (m *merger) gatherDetails(e *encounter, runs []runRef) {
 		m.tallies.add(fromDischarge, 1, e.first.place())
 	}
 	if spansDays && len(e.id) == 0 { // its date alone would not hold it together in an event table
-		e.id = []byte(e.first.day.String() + "+")
+		e.id = []byte(cmp.Or(e.first.day.String(), "undated") + "+")
 	}
 	slices.SortFunc(own, compareEvents)
 	distinct := slices.CompactFunc(own, func(a, b event) bool { return compareEvents(a, b) == 0 })
@@ -149,7 +149,7 @@ func (m *merger) gatherDetails(e *encounter, runs []runRef) {
 // gatherRun adds a run's events. One with no date of its own is known only when its row's claim ends.
 func (m *merger) gatherRun(e *encounter, r *runRef) {
 	events, names := &r.events, r.names.codes
-	last := max(r.day, at(r.end, r.run, claims.NoDay))
+	last := r.lastDay(r.run)
 	for i := int(r.firstEvent[r.run]); i < int(r.firstEvent[r.run+1]); i++ {
 		v := event{
 			code: names[events.Code[i]], link: at(events.Link, i, claims.NoCode),

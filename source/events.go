@@ -14,7 +14,7 @@ type slot struct {
 	system, version, where *table.Cells
 	skip                   reason
 
-	// plain says that every row's code is of one scope, has no field of its own, and counts.
+	// plain says that each row has one cell, which counts and has no field of its own.
 	plain bool
 	scope *scope
 	// The cells that gave scope, where they vary.
@@ -65,10 +65,8 @@ func (r *rowReader) bindSlot(group *codeLayout, of codeSlot, name, number string
 	}
 	if group.skip != "" {
 		s.skip = dropped(group.skip)
-	} else if group.system.isConstant() && s.version == nil {
-		s.scope, _ = r.spellings.scope([]byte(*group.system.constant), nil)
 	}
-	s.plain = s.scope != nil && !s.scope.byDate && s.where == nil && !p.lists[code] && !s.hasDetails()
+	s.plain = group.skip == "" && s.where == nil && !p.lists[code] && !s.hasDetails()
 	r.slots = append(r.slots, s)
 	if p.lists[code] {
 		r.room += 2
@@ -106,19 +104,14 @@ func (r *rowReader) readEvents(p *piece) {
 	e := &r.draft.events
 	emptyEvents(e)
 	p.firstEvent = make([]uint32, len(r.runs)+1)
-	var empty count
-	for i, run := range r.runs {
-		day := max(at(p.date, i, claims.NoDay), at(p.end, i, claims.NoDay))
-		for row := run.first; row < run.end && run.fate == kept; row++ {
-			before := len(e.Code)
-			r.readRow(row, at(p.date, i, claims.NoDay), day)
-			if len(e.Code) == before && r.slots != nil {
-				empty.add(1, r.place(row))
-			}
-		}
-		p.firstEvent[i+1] = uint32(len(e.Code))
+	read := r.readByRow
+	if r.canReadInBulk() {
+		read = r.readInBulk
 	}
+	empty := read(p)
 	r.tallies.add(rowWithoutCode, empty.n, empty.first)
+	r.spellings.use(e.Code)
+	r.spellings.use(e.Link)
 	n := len(e.Code)
 	p.events = claims.Events{
 		Code: exact(e.Code),
@@ -128,18 +121,25 @@ func (r *rowReader) readEvents(p *piece) {
 	}
 }
 
-// readRow adds the codes of a row whose claim lasts from start to last.
-func (r *rowReader) readRow(row int, start, last claims.Day) {
+// readByRow drafts the block's events, and returns the rows that have none.
+func (r *rowReader) readByRow(p *piece) (empty count) {
 	e := &r.draft.events
-	for _, s := range r.slots {
-		if !s.plain {
-			r.readSlot(s, row, start, last)
-		} else if cell := s.code.At(row); len(cell) > 0 {
-			e.Code = append(e.Code, r.spell(&s.scope.eras[anyEra], cell, row, s.name))
+	for i, run := range r.runs {
+		for row := run.first; row < run.end && run.fate == kept; row++ {
+			before := len(e.Code)
+			for _, s := range r.slots {
+				r.readSlot(s, row, at(p.date, i, claims.NoDay), p.lastDay(i))
+			}
+			if len(e.Code) == before && r.slots != nil {
+				empty.add(1, r.place(row))
+			}
 		}
+		p.firstEvent[i+1] = uint32(len(e.Code))
 	}
+	return empty
 }
 
+// readSlot adds a slot's codes in a row whose claim lasts from start to last.
 func (r *rowReader) readSlot(s *slot, row int, start, last claims.Day) {
 	if s.where != nil && len(s.where.At(row)) == 0 {
 		return

@@ -38,11 +38,6 @@ func (f *field) name() string {
 	return name
 }
 
-// isConstant reports whether the field is a constant and nothing more.
-func (f *field) isConstant() bool {
-	return f.constant != nil && f.where == nil && !f.narrows() && f.lookup == nil && f.from == nil && f.otherwise == nil
-}
-
 func (f *field) narrows() bool {
 	return f.only != nil || f.except != nil || f.match != nil || f.step != nil
 }

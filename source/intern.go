@@ -34,21 +34,16 @@ func keyOf(text []byte) uint64 {
 	if len(text) > 7 {
 		return maphash.Bytes(hashSeed, text) | longKey
 	}
-	return shortKey(text)
+	if cap(text) >= 8 {
+		return packKey(binary.LittleEndian.Uint64(text[:8]), uint(len(text)))
+	}
+	var padded [8]byte
+	copy(padded[:], text)
+	return packKey(binary.LittleEndian.Uint64(padded[:]), uint(len(text)))
 }
 
-// shortKey packs a text of up to seven bytes, and its length.
-func shortKey(text []byte) (key uint64) {
-	n := uint(len(text))
-	if cap(text) >= 8 {
-		key = binary.LittleEndian.Uint64(text[:8]) & (1<<(8*n&63) - 1)
-	} else {
-		for i, c := range text {
-			key |= uint64(c) << (8 * i & 63)
-		}
-	}
-	return key | uint64(n+1)<<56
-}
+// packKey returns the key of the first n bytes of a word, for n up to seven.
+func packKey(word uint64, n uint) uint64 { return word&byteMasks[n&7] | uint64(n+1)<<56 }
 
 // probe returns the bucket that holds the text, or the empty one where it belongs.
 func (n *interner) probe(key uint64, text []byte) *bucket {
@@ -84,14 +79,14 @@ func (n *interner) find(text []byte) (id uint32, found bool) {
 	return b.id, b.key != 0
 }
 
+// grow places the texts again in their order, so that common ones, which come early, keep their first bucket.
 func (n *interner) grow() {
-	old := n.buckets
-	n.buckets = make([]bucket, max(2*len(old), 256))
+	n.buckets = make([]bucket, max(2*len(n.buckets), 256))
 	n.shift = uint8(64 - bits.TrailingZeros(uint(len(n.buckets))))
-	for _, b := range old {
-		if b.key != 0 {
-			*n.probe(b.key, n.texts.Bytes(int(b.id))) = b
-		}
+	for id := range n.texts.Len() {
+		text := n.texts.Bytes(id)
+		key := keyOf(text)
+		*n.probe(key, text) = bucket{key, uint32(id)}
 	}
 }
 

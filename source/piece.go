@@ -68,6 +68,11 @@ func (p *piece) runsOf(segment int) (first, end int) {
 	return int(p.firstRun[segment]), int(p.firstRun[segment+1])
 }
 
+// lastDay returns the last day of a run's claim, as far as its own rows tell.
+func (p *piece) lastDay(run int) claims.Day {
+	return max(at(p.date, run, claims.NoDay), at(p.end, run, claims.NoDay))
+}
+
 // addRun notes that the next run is the given patient's.
 func (p *piece) addRun(patient []byte, line int) {
 	if last := p.patients.Len() - 1; last < 0 || string(p.patients.Bytes(last)) != string(patient) {

@@ -51,7 +51,7 @@ func (p *program) bind(f *field, number string) *table.Cells {
 		number = ""
 	}
 	cells, done := p.bound[binding{f, number}]
-	if !done {
+	if !done && (f.where == nil || p.bind(f.where, number) != nil) {
 		cells = p.refine(f, number, p.start(f, number))
 		p.bound[binding{f, number}] = cells
 	}

@@ -97,16 +97,16 @@ func (r *reading) resolve(in *input, workers []*rowReader) error {
 func mergeSpellings(workers []*rowReader) []*spelling {
 	merged := map[spellingKey]*spelling{}
 	for _, w := range workers {
-		for _, s := range w.spellings.list {
+		for i, s := range w.spellings.list {
+			s.n = w.spellings.uses[i]
 			known := merged[s.spellingKey]
 			if known == nil {
 				merged[s.spellingKey] = &s
 				continue
 			}
-			if s.first.compare(known.first) < 0 {
-				known.column = s.column
+			if known.n += s.n; s.first.compare(known.first) < 0 {
+				known.first, known.column = s.first, s.column
 			}
-			known.add(s.n, s.first)
 		}
 	}
 	return slices.SortedFunc(maps.Values(merged), func(a, b *spelling) int {

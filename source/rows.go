@@ -38,13 +38,15 @@ type rowReader struct {
 	names     *translation
 
 	// What it knows of the current block.
-	block   *table.Block
-	starts  []bool
-	runs    []run
-	draft   piece // whose memory is reused
-	text    claims.Strings
-	failure error
-	failRow int
+	block     *table.Block
+	starts    []bool
+	runs      []run
+	changed   []bool
+	stretches []stretch
+	draft     piece // whose memory is reused
+	text      claims.Strings
+	failure   error
+	failRow   int
 }
 
 // A run is the rows first to end-1 of the current block.
@@ -100,6 +102,9 @@ func (c *column[T]) at(r *rowReader, row, rows int) T {
 func (c *column[T]) ofRuns(r *rowReader) []T {
 	if c.cells == nil {
 		return nil
+	}
+	if isUniform(c.cells) && r.drops == nil && len(r.runs) > 0 {
+		return slices.Repeat([]T{c.at(r, r.runs[0].first, r.block.Rows)}, len(r.runs))
 	}
 	values := make([]T, len(r.runs))
 	for i, run := range r.runs {
@@ -200,17 +205,8 @@ func (r *rowReader) findStarts() {
 		return
 	}
 	for _, cells := range r.ofRun {
-		if isUniform(cells) {
-			continue
-		}
-		previous := keyOf(cells.At(0))
-		for row := 1; row < len(starts); row++ {
-			cell := cells.At(row)
-			if len(cell) > 7 {
-				starts[row], previous = starts[row] || string(cell) != string(cells.At(row-1)), 0
-			} else if key := shortKey(cell); key != previous {
-				starts[row], previous = true, key
-			}
+		if !isUniform(cells) {
+			markChanges(cells, starts)
 		}
 	}
 }

@@ -31,6 +31,7 @@ const (
 // spellings numbers the codes that one worker finds in one file, as they are spelled.
 type spellings struct {
 	list     []spelling
+	uses     []int // of each in the list
 	bySystem map[codes.System]*scope
 	byCells  map[string]*scope // by the system and version as the file spells them
 	key      []byte
@@ -74,18 +75,27 @@ func (s *scope) on(day claims.Day) *lexicon {
 	return &s.eras[icd10Era]
 }
 
-// spell returns the worker's number for a code's spelling, and counts it.
+// spell returns the worker's number for a code's spelling, and NoCode for an empty cell.
 func (r *rowReader) spell(in *lexicon, cell []byte, row int, column string) claims.CodeID {
-	s := &r.spellings
 	i, fresh := in.texts.intern(cell)
-	if fresh {
+	if s := &r.spellings; fresh && len(cell) == 0 {
+		in.ids = append(in.ids, claims.NoCode)
+	} else if fresh {
 		in.ids = append(in.ids, claims.CodeID(len(s.list)))
 		key := spellingKey{in.system, in.era, string(table.Unguard(cell))}
-		s.list = append(s.list, spelling{key, count{first: r.place(row)}, column})
+		s.list, s.uses = append(s.list, spelling{key, count{first: r.place(row)}, column}), append(s.uses, 0)
 	}
-	id := in.ids[i]
-	s.list[id].n++
-	return id
+	return in.ids[i]
+}
+
+// use counts the spellings of a column of events.
+func (s *spellings) use(ids []claims.CodeID) {
+	uses := s.uses
+	for _, id := range ids {
+		if uint(id) < uint(len(uses)) {
+			uses[id]++
+		}
+	}
 }
 
 // scope returns the scope for a system's name and an ICD version, of which either may be empty.

@@ -27,9 +27,10 @@ func isMissing(text string) bool {
 	if len(text) > 4 {
 		return false
 	}
-	switch strings.ToUpper(text) {
-	case "", ".", "?", "-", "NA", "N/A", "#N/A", "NAN", "NAT", "NULL", "NONE", `\N`, "<NA>":
-		return true
+	for _, mark := range [...]string{"", ".", "?", "-", "NA", "N/A", "#N/A", "NaN", "NaT", "NULL", "None", `\N`, "<NA>"} {
+		if len(text) == len(mark) && strings.EqualFold(text, mark) {
+			return true
+		}
 	}
 	return false
 }
@@ -57,7 +58,7 @@ func parseID(cell []byte) ([]byte, error) {
 
 var (
 	eitherComma   = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
-	groupingComma = regexp.MustCompile(`^[-+]?\d{1,3}(,\d{3})+(\.\d*)?$`)
+	groupingComma = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
 	decimalComma  = regexp.MustCompile(`^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?$`)
 )
 

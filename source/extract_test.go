@@ -1,0 +1,97 @@
+package source
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var threeFiles = files{
+	"members.csv":   "Member ID,DOB,Gender,enroll_start,enroll_end,death_date\nm1,1950-01-01,F,2019-01-01,9999-12-31,\nm2,1960-01-01,M,2019-01-01,2019-06-30,2019-06-30",
+	"claims.csv":    "claim_id,member_id,svc_date,paid\nc1,m1,2020-01-01,10",
+	"diagnoses.csv": "claim_id,diag_cd\nc1,E11.9\nc9,I10",
+	"rx.csv":        "member_id,fill_date,ndc,days_supply\nm1,2021-01-01,00002143380,30",
+	"codes.csv":     "icd_code,title\nI10,Hypertension",
+}
+
+func TestOwnExtract(t *testing.T) {
+	runExamples(t, []example{{
+		name:  "files that are joined by member and by claim",
+		files: threeFiles,
+		want: `
+			patient,encounter,date,setting,age,sex,system,code,end
+			m1,,2019-01-01,,69,F,person,enrolled,
+			m1,c1,2020-01-01,,70,F,icd10cm,E119,
+			m1,,2021-01-01,pharmacy,71,F,ndc,00002143380,2021-01-30
+			m2,,2019-01-01,,59,M,person,enrolled,2019-06-30
+			m2,,2019-06-30,,59.491802,M,person,death,`,
+		tallies: map[reason]int{noPatient: 1},
+		reading: []string{"rx.csv: patient from member_id; date from fill_date; ndc from ndc; days from days_supply.", "not read: codes.csv"},
+	}, {
+		name:  "a file of members gives its age to claims",
+		files: files{"a.csv": "member_id,age\np,50\nq,60", "b.csv": "member_id,claim_id,dx\np,1,I10"},
+		want:  "patient,encounter,age,system,code\np,1,50,icd10cm,I10\nq,,60,,",
+	}, {
+		name:  "an id that is not obvious",
+		files: files{"a.csv": "CARD_NO,dx1\np,I10"},
+		err:   `--column patient=CARD_NO, or --column patient=none`,
+	}, {
+		name:  "two obvious ids",
+		files: files{"a.csv": "member_id,patient_id,dx1\np,q,I10"},
+		err:   `member_id and patient_id may each be`,
+	}, {
+		name:    "the user names the columns",
+		files:   files{"a.csv": "CARD_NO,SEEN,ILL1,ILL2\np,20190302,44054006,38341003"},
+		options: Options{Columns: []string{"patient=card_no", "date=SEEN", "diagnosis=ILL#"}, System: "snomed"},
+		want:    "patient,date,system,code\np,2019-03-02,snomed,38341003\np,2019-03-02,snomed,44054006",
+	}, {
+		name:    "the user says that there is no patient",
+		files:   files{"a.csv": "hosp_id,dx1\n1,I10\n1,I10"},
+		options: Options{Columns: []string{"patient=none"}},
+		want:    "patient,system,code,numbered\n1,icd10cm,I10,1\n2,icd10cm,I10,1",
+	}, {
+		name:  "claims without patients",
+		files: files{"a.csv": "claim_id,dx\nc1,I10\nc2,I10\nc1,E119"},
+		want:  "patient,encounter,system,code,numbered\nc1,c1,icd10cm,E119,1\nc1,c1,icd10cm,I10,1\nc2,c2,icd10cm,I10,1",
+	}, {
+		name:    "a column that is not there",
+		files:   files{"a.csv": "member_id,dx1\np,I10"},
+		options: Options{Columns: []string{"patient=MEMBER_NO"}},
+		err:     `--column patient=MEMBER_NO: there is no such column.*member_id, dx1`,
+	}, {
+		name:    "a role that is not there",
+		files:   files{"a.csv": "member_id,dx1\np,I10"},
+		options: Options{Columns: []string{"patinet=member_id"}},
+		err:     `The roles are patient, encounter`,
+	}, {
+		name:  "codes of no named system",
+		files: files{"a.csv": "patient,code\np,I10"},
+		err:   `nothing says which system.*--system`,
+	}, {
+		name:    "codes of the system that the user names",
+		files:   files{"a.csv": "patient,code\np,I10"},
+		options: Options{System: "icd10cm"},
+		want:    "patient,system,code\np,icd10cm,I10",
+	}, {
+		name:  "no codes",
+		files: files{"a.csv": "a,b\n1,2"},
+		err:   `no layout fits it.*Its columns are a, b`,
+	}})
+}
+
+func TestDraftReadsAsRecognitionDid(t *testing.T) {
+	folder := threeFiles.write(t)
+	text, err := DraftLayout(t.Context(), []string{folder}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	saved := writeFile(t, filepath.Join(t.TempDir(), "draft.yaml"), []byte(text))
+	checkSameTable(t, text, onlyTable(t, mustRead(t, Options{Layout: saved}, folder)), onlyTable(t, mustRead(t, Options{}, folder)))
+}
+
+func TestDraftDespiteDoubt(t *testing.T) {
+	text, err := DraftLayout(t.Context(), []string{files{"a.csv": "CARD_NO,dx1\np,I10"}.write(t)}, Options{})
+	if err != nil || !strings.Contains(text, "# Not read: CARD_NO") {
+		t.Errorf("got %v and\n%s", err, text)
+	}
+}
