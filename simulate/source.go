@@ -35,7 +35,7 @@ const idPrefix = "sim-"
 
 // races are in HCUP's order, so an index is the value of its RACE column.
 var (
-	races      = []string{"", "white", "black", "hispanic", "asian", "native american", "other"}
+	races      = []string{"", "white", "black", "hispanic", "asian or pacific", "native american", "other"}
 	raceTotals = runningTotals(8, 62, 13, 11, 3, 1, 2)
 )
 

@@ -18,7 +18,7 @@ func WriteWide(ctx context.Context, to io.Writer, name string, o Options) error 
 		return err
 	}
 	headings := []table.Heading{{Name: "KEY"}}
-	for _, name := range []string{"AGE", "FEMALE", "RACE"} {
+	for _, name := range []string{"AGE", "FEMALE", "RACE", "NDX"} {
 		headings = append(headings, table.Heading{Name: name, Type: table.Int64})
 	}
 	prefix := "DX"
@@ -51,6 +51,7 @@ func writeRow(w table.Writer, t *claims.Table, i int) error {
 		w.Null()
 	}
 	first, end := t.EventsOf(i)
+	w.Int(int64(end - first))
 	for _, code := range t.Events.Code[first:end] {
 		w.String(t.Codes[code].Value)
 	}
