@@ -58,7 +58,7 @@ func newArms(names []string, settings map[string]string) ([]arm, error) {
 // settingsOf returns the settings that a method has.
 func settingsOf(method string, settings map[string]string) map[string]string {
 	own := maps.Clone(settings)
-	maps.DeleteFunc(own, func(key, _ string) bool { return !methodsHas(method, key) })
+	maps.DeleteFunc(own, func(key, _ string) bool { return !methods.Has(method, key) })
 	return own
 }
 

@@ -132,7 +132,7 @@ func (o Options) learners() (learn.Learner, []arm, error) {
 	// A setting that no method has stays with the study's own, whose error lists those it has.
 	own := map[string]string{}
 	for key, value := range o.Settings {
-		has := func(method string) bool { return methodsHas(method, key) }
+		has := func(method string) bool { return methods.Has(method, key) }
 		if has(o.Method) || !slices.ContainsFunc(o.Compare, has) {
 			own[key] = value
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/study"
 )
@@ -14,13 +15,13 @@ const mostInFull = 12
 
 // A composer makes the report under one rule.
 type composer struct {
-	*Result
 	*run
-	rule report.Rule
+	model   *model.Model
+	targets []*Target
+	rule    report.Rule
 }
 
-func (c composer) document(version string) report.Document {
-	m := c.metrics(c.rule)
+func (c composer) document(m Metrics, version string) report.Document {
 	doc := report.Document{
 		Subtitle: "Who has the condition without the code? A model of each patient's other codes and demographics.",
 		Lead:     []report.Block{study.SyntheticWarning(c.origin), c.coverageCallout()},
@@ -41,7 +42,7 @@ func (c composer) document(version string) report.Document {
 }
 
 func (c composer) target(i int, m Metrics) targetComposer {
-	return targetComposer{c, c.Result.Targets[i], m.Targets[i]}
+	return targetComposer{c, c.targets[i], m.Targets[i]}
 }
 
 // coverageCallout says what share of the codes each table leaves ungrouped.
@@ -71,7 +72,7 @@ func (c composer) coverageCallout() report.Callout {
 func (c composer) commonCautions() []string {
 	cautions := []string{"This is no forecast: the features come from the same claims as the label. " +
 		"And the label is the code, not the disease, so uncoded cases count as controls."}
-	if c.Model.Memorises() {
+	if c.model.Memorises() {
 		cautions = append(cautions, "The model file describes single patients or small groups. Guard it as you guard the data.")
 	}
 	return cautions
@@ -107,12 +108,12 @@ func (c composer) overview(m Metrics) []report.Block {
 	}
 	text := fmt.Sprintf("For each of %d targets, a model estimates the chance that a patient has one of its codes, from the rest of "+
 		"their record. The first was %s.", len(m.Targets), c.whom(m.Targets[0].Findings))
-	if !slices.ContainsFunc(c.Result.Targets, func(t *Target) bool { return t.train.unknown+t.test.unknown > 0 }) {
+	if !slices.ContainsFunc(c.targets, func(t *Target) bool { return t.train.unknown+t.test.unknown > 0 }) {
 		text = strings.Replace(text, "The first was", "Each was", 1)
 	}
 	if c.smallGroups > 0 {
-		text += fmt.Sprintf(" %s of the level %s had fewer than %d training cases or controls, and got no model.",
-			counted(c.smallGroups, "more group"), c.Each, max(c.MinCases, c.leastCases()))
+		text += fmt.Sprintf(" At the level %s, %s had fewer than %d training cases or controls, and got no model.",
+			c.Each, counted(c.smallGroups, "other group"), max(c.MinCases, c.leastCases()))
 	}
 	return []report.Block{
 		report.Paragraph(text),
@@ -123,7 +124,7 @@ func (c composer) overview(m Metrics) []report.Block {
 				Value: m.mean(func(t TargetMetrics) report.Figure { return t.AUCWithout }),
 			},
 			{Label: "Mean AUPRC", Value: m.MeanAUPRC, Beside: baseline(func(b *study.Baseline) report.Figure { return b.AUPRC })},
-			{Label: "Targets that beat age and sex", Value: report.Text(fmt.Sprintf("%d of %d", len(namesWhere(m, beatsBaseline)), len(m.Targets)))},
+			{Label: "Beat age and sex", Beside: "Targets whose gain in AUC has an interval above 0", Value: report.Text(fmt.Sprintf("%d of %d", len(namesWhere(m, beatsBaseline)), len(m.Targets)))},
 		},
 		report.Callout{Warning: true, Title: "What to distrust", Items: append(overviewCautions(m), c.commonCautions()...)},
 	}
@@ -157,7 +158,7 @@ func overviewCautions(m Metrics) []string {
 		{"Codes that nearly give the label away lift the AUC of %s.", func(t TargetMetrics) bool {
 			return value(t.AUC)-value(t.AUCWithout) >= noticeable
 		}},
-		{"There are further cautions, on precision or calibration, in the section of %s.", func(t TargetMetrics) bool {
+		{"Precision or calibration is in doubt for %s; each target's section says why.", func(t TargetMetrics) bool {
 			return len(t.Cautions()) > 0
 		}},
 	} {
@@ -176,10 +177,10 @@ func value(figure report.Figure) float64 {
 	return e.Value
 }
 
-// brief returns a figure without its interval, for a crowded table.
-func brief(figure report.Figure, decimals int) report.Figure {
+// briefAUC returns an AUC without its interval, for a crowded table.
+func briefAUC(figure report.Figure) report.Figure {
 	if e, known := figure.Estimate(); known {
-		return report.Number(e.Value, decimals)
+		return report.Number(e.Value, 3)
 	}
 	return figure
 }
@@ -197,16 +198,16 @@ func (c composer) summary(m Metrics) report.Section {
 		FileOnly: len(m.Targets) > mostInFull,
 	}
 	chart := report.Bars{Name: "auc", Title: "AUC by target", Caption: "Lines are 95% intervals.", Dots: true, X: report.Axis{Label: "AUC"}, Reference: 0.5}
-	scatter := report.Series{Kind: scatterKind}
+	scatter := report.Series{Kind: report.Scatter}
 	for i, figures := range m.Targets {
-		t := c.Result.Targets[i]
+		t := c.targets[i]
 		link := report.Link{Text: t.title(), Section: figures.Name}
 		var baseline report.Cell
 		if figures.Baseline != nil {
-			baseline = brief(figures.Baseline.AUC, 3)
+			baseline = briefAUC(figures.Baseline.AUC)
 			scatter.X, scatter.Y = append(scatter.X, value(figures.Baseline.AUC)), append(scatter.Y, value(figures.AUC))
 		}
-		table.Rows = append(table.Rows, []report.Cell{link, figures.Cases, figures.AUC, baseline, brief(figures.AUCWithout, 3), figures.AUPRC, figures.Slope})
+		table.Rows = append(table.Rows, []report.Cell{link, figures.Cases, figures.AUC, baseline, briefAUC(figures.AUCWithout), figures.AUPRC, figures.Slope})
 		chart.Bars = append(chart.Bars, report.Bar{Label: t.title(), Value: figures.AUC})
 		row := []report.Cell{link}
 		for _, leader := range t.leaders[:min(len(t.leaders), topVariables)] {
@@ -223,7 +224,7 @@ func (c composer) summary(m Metrics) report.Section {
 
 // manyTargetCharts shows every target as a point, where a row for each would fill pages.
 func manyTargetCharts(m Metrics, aucs report.Series) report.Row {
-	slopes := report.Series{Kind: scatterKind}
+	slopes := report.Series{Kind: report.Scatter}
 	for _, t := range m.Targets {
 		slopes.X, slopes.Y = append(slopes.X, value(t.Prevalence)), append(slopes.Y, value(t.Slope))
 	}
@@ -262,7 +263,7 @@ func (c composer) targetSections(m Metrics) report.Section {
 
 func (c composer) dataRead() report.Section {
 	var attritions [][]study.Step
-	for _, t := range c.Result.Targets {
+	for _, t := range c.targets {
 		attritions = append(attritions, c.attrition(t))
 	}
 	section := study.DataRead(c.rule, c.origin, attritions...)

@@ -27,7 +27,7 @@ func (r *run) comparisonText(c *comparison) string {
 
 func (t targetComposer) comparisonSection() report.Section {
 	section := report.Section{Title: "Methods compared"}
-	c, r := t.comparison, t.study.run
+	c, r := t.comparison, t.whole.run
 	if c == nil {
 		return section
 	}
@@ -49,7 +49,7 @@ func (t targetComposer) comparisonSection() report.Section {
 			})
 		}
 		// One repeat's curve would show its single patients.
-		if t.inFull() && (len(c.repeats) > 1 || t.study.rule.Private) {
+		if t.inFull() && (len(c.repeats) > 1 || t.whole.rule.Private) {
 			charts = append(charts, t.meanROC(balanced))
 		}
 	}
@@ -58,7 +58,7 @@ func (t targetComposer) comparisonSection() report.Section {
 }
 
 func (t targetComposer) meanROC(balanced bool) report.Chart {
-	c, r := t.comparison, t.study.run
+	c, r := t.comparison, t.whole.run
 	chart := report.Chart{
 		Name: "mean-roc-" + samplingName(balanced), Title: samplingTitle(balanced), Caption: "ROC curves, averaged over the repeats.",
 		X: report.Axis{Label: "Controls flagged (1 - specificity)", Max: 1, Percent: true},
@@ -82,7 +82,7 @@ func (t targetComposer) meanROC(balanced bool) report.Chart {
 
 // gains returns the table of what sub-sampling and demographics add.
 func (t targetComposer) gains() report.Table {
-	c, r := t.comparison, t.study.run
+	c, r := t.comparison, t.whole.run
 	table := report.Table{
 		Name: "comparison-gains", Caption: "What sub-sampling and demographics add",
 		Columns: []string{"Method", "Addition", "AUC with", "AUC without", "Gain", "P"},
@@ -91,7 +91,7 @@ func (t targetComposer) gains() report.Table {
 		gain, p := c.contrast(with, without)
 		table.Rows = append(table.Rows, []report.Cell{
 			report.Text(r.arms[with].method), report.Text(addition),
-			brief(t.figures.Comparison[with].AUC, 3), brief(t.figures.Comparison[without].AUC, 3), gain, p,
+			briefAUC(t.figures.Comparison[with].AUC), briefAUC(t.figures.Comparison[without].AUC), gain, p,
 		})
 	}
 	for _, method := range r.Compare {
@@ -107,14 +107,14 @@ func (c composer) comparisonSummary(m Metrics) report.Section {
 	if len(c.arms) == 0 {
 		return section
 	}
-	section.Blocks = []report.Block{report.Paragraph(c.comparisonText(c.Result.Targets[0].comparison) +
+	section.Blocks = []report.Block{report.Paragraph(c.comparisonText(c.targets[0].comparison) +
 		" Each target's section has its curves and paired tests.")}
 	for _, balanced := range []bool{true, false} {
 		table := report.Table{
 			Name: "comparison-" + samplingName(balanced), Caption: samplingTitle(balanced) + ": mean AUC", Columns: []string{"Target"},
 		}
 		for i, t := range m.Targets {
-			table.Rows = append(table.Rows, []report.Cell{report.Link{Text: c.Result.Targets[i].title(), Section: t.Name}})
+			table.Rows = append(table.Rows, []report.Cell{report.Link{Text: c.targets[i].title(), Section: t.Name}})
 		}
 		means := []report.Cell{report.Heading("Mean")}
 		for index, arm := range c.arms {

@@ -21,7 +21,7 @@ func (c composer) methods() report.Section {
 			"sex and on age, with five-year steps for each sex; AUCs were compared by DeLong's paired test. The 95% intervals are for the " +
 			"resampling of patients (infinitesimal jackknife)."),
 	}}
-	if targets := c.Result.Targets; len(targets) > 1 {
+	if targets := c.targets; len(targets) > 1 {
 		table := report.Table{
 			Name: "models", Caption: "Each target's model", Columns: []string{"Target", "Features", "Model"}, FileOnly: len(targets) > mostInFull,
 		}
@@ -37,7 +37,7 @@ func (c composer) methods() report.Section {
 
 func (c composer) outcomeText() string {
 	target := "the target"
-	if targets := c.Result.Targets; len(targets) == 1 {
+	if targets := c.targets; len(targets) == 1 {
 		target = titled(targets[0].Description, targets[0].Outcome.Selector())
 	}
 	text := "A patient with any code of " + target + " was a case. A patient with a truncated code that might have been one was excluded, " +
@@ -54,9 +54,9 @@ func (c composer) outcomeText() string {
 }
 
 func (c composer) featuresText() string {
-	recipe := c.Result.Targets[0].Recipe
+	recipe := c.targets[0].Recipe
 	var systems []string
-	for _, system := range c.Model.Systems {
+	for _, system := range c.model.Systems {
 		if system != codes.DRG {
 			systems = append(systems, system.Title())
 		}
@@ -69,7 +69,7 @@ func (c composer) featuresText() string {
 	if len(used) > 0 {
 		text += " We added " + inWords(used) + "."
 	}
-	if len(c.Result.Targets) == 1 {
+	if len(c.targets) == 1 {
 		text += fmt.Sprintf(" That made %s features.", report.Number(float64(recipe.Shape().Columns), 0))
 	}
 	return text + " The number of codes was no feature, since on a record with a fixed number of slots it reveals the removed ones."
@@ -81,13 +81,13 @@ func (c composer) splitText() string {
 	case c.Test != nil:
 		return "We tested on separate data, less any patient who was also in the training data." + unseen
 	case c.test == nil:
-		return "All patients were used for training. Performance is internal, by " + c.Result.Targets[0].findings.HeldOutBy + "."
+		return "All patients were used for training. Performance is internal, by " + c.targets[0].findings.HeldOutBy + "."
 	}
 	return fmt.Sprintf("Patients were assigned at random to training (%.3g%%) or testing (%.3g%%).", 100*(1-c.TestShare), 100*c.TestShare) + unseen
 }
 
 func (c composer) modelText() string {
-	if targets := c.Result.Targets; len(targets) == 1 {
+	if targets := c.targets; len(targets) == 1 {
 		return targets[0].findings.Description
 	}
 	return "Each target had a model of its own, by claimml's method " + c.Method + "."

@@ -16,18 +16,18 @@ import (
 
 // A targetComposer makes one target's part of the report.
 type targetComposer struct {
-	study composer
+	whole composer
 	*Target
 	figures TargetMetrics
 }
 
 // inFull says that the target gets its charts, and not only its main tables.
-func (t targetComposer) inFull() bool { return len(t.study.Result.Targets) <= mostInFull }
+func (t targetComposer) inFull() bool { return len(t.whole.targets) <= mostInFull }
 
 func (t targetComposer) firstScreen(commonCautions []string) []report.Block {
 	f := t.figures
 	text := fmt.Sprintf("The model estimates the chance that a patient has a code of %s, from the rest of their record: it never sees those codes. "+
-		"It was %s.", titled(t.Description, t.Outcome.Selector()), t.study.whom(f.Findings))
+		"It was %s.", titled(t.Description, t.Outcome.Selector()), t.whole.whom(f.Findings))
 	if !f.Cases.Suppressed() && !f.Rows.Suppressed() {
 		text += fmt.Sprintf(" In all, %v of the %v are cases.", f.Cases, f.Rows)
 	}
@@ -73,11 +73,11 @@ func (t targetComposer) cautions() []string {
 	}
 	const notable, lopsided = 0.02, 5
 	cases, controls := float64(t.empty.cases)/float64(t.train.cases), float64(t.empty.controls)/float64(t.train.controls)
-	if cases >= notable && cases > lopsided*controls && !t.study.rule.Small(t.empty.cases, t.train.cases-t.empty.cases) {
+	if cases >= notable && cases > lopsided*controls && !t.whole.rule.Small(t.empty.cases, t.train.cases-t.empty.cases) {
 		cautions = append(cautions, fmt.Sprintf("About %.0f%% of the cases have no other code, and far fewer controls have none. "+
 			"So an empty record looks like a case: do not score patients who have no codes.", 100*cases))
 	}
-	if items := t.study.unmatchedItems(t.Outcome); len(items) > 0 {
+	if items := t.whole.unmatchedItems(t.Outcome); len(items) > 0 {
 		cautions = append(cautions, "No patient has "+inWords(items)+". If a code's descendants were meant, it needs an asterisk.")
 	}
 	return cautions
@@ -89,9 +89,9 @@ func (t targetComposer) sections() []report.Section {
 		return []report.Section{t.comparisonSection(), t.leaning(), t.audit()}
 	}
 	cohort := report.Section{Title: "Cohort", Blocks: []report.Block{
-		study.Attrition(t.study.rule, "patients", t.study.attrition(t.Target)), f.CohortTable(),
+		study.Attrition(t.whole.rule, "patients", t.whole.attrition(t.Target)), f.CohortTable(),
 	}}
-	if t.study.test == nil && len(t.scored.rows) < t.train.labelled() {
+	if t.whole.test == nil && len(t.scored.rows) < t.train.labelled() {
 		cohort.Blocks = append(cohort.Blocks, report.Note("This table and the figures cover the training patients who got a score by "+f.Validation+"."))
 	}
 	return slices.Concat([]report.Section{t.comparisonSection(), cohort}, f.Sections(),
@@ -99,7 +99,7 @@ func (t targetComposer) sections() []report.Section {
 }
 
 func (t targetComposer) name(column int) (description, code string) {
-	return nameColumn(t.study.Model, t.Recipe.Column(column))
+	return nameColumn(t.whole.model, t.Recipe.Column(column))
 }
 
 // columnTitle names a column within a sentence.
@@ -113,7 +113,7 @@ func (t targetComposer) columnTitle(column int) string {
 
 // gate returns a count that is suppressed if a column's counts may not be shown.
 func (t targetComposer) gate(column int) report.Count {
-	if t.withheld[column] && !t.study.rule.Private {
+	if t.withheld[column] && !t.whole.rule.Private {
 		return report.Suppressed
 	}
 	return t.figures.TrainCases.Unless(t.figures.TrainRows)
@@ -189,7 +189,7 @@ func (t targetComposer) importances() report.Table {
 		table.Columns = append(table.Columns, measure.Name)
 	}
 	for column, count := range t.counts {
-		if len(measures) > 0 && measures[0].Values[column] != 0 && !t.study.rule.Small(count.labelled()) {
+		if len(measures) > 0 && measures[0].Values[column] != 0 && !t.whole.rule.Small(count.labelled()) {
 			columns = append(columns, column)
 		}
 	}
@@ -198,7 +198,7 @@ func (t targetComposer) importances() report.Table {
 	})
 	for _, index := range columns {
 		column := t.Recipe.Column(index)
-		row := []report.Cell{report.Text(column.String()), report.Text(column.Feature.Level), report.Text(t.study.Model.Describe(column))}
+		row := []report.Cell{report.Text(column.String()), report.Text(column.Feature.Level), report.Text(t.whole.model.Describe(column))}
 		for _, measure := range measures {
 			row = append(row, report.Number(measure.Values[index], 6))
 		}
@@ -210,7 +210,7 @@ func (t targetComposer) importances() report.Table {
 func (t targetComposer) audit() report.Section {
 	section := report.Section{Title: "Leakage audit"}
 	rule := fmt.Sprintf("A code nearly gives the label away if at least %d training patients have it, %.0f%% of them are cases, "+
-		"and their odds are %d times the cohort's.", max(auditPatients, t.study.MinCell), 100*auditShare, auditOddsRatio)
+		"and their odds are %d times the cohort's.", max(auditPatients, t.whole.MinCell), 100*auditShare, auditOddsRatio)
 	if len(t.giveaways) == 0 {
 		if t.inFull() {
 			section.Blocks = []report.Block{report.Paragraph(rule + " No code does.")}
@@ -221,7 +221,7 @@ func (t targetComposer) audit() report.Section {
 	if _, known := t.figures.AUCWithout.Estimate(); known {
 		text += fmt.Sprintf(" With them masked from the test patients, the same model has an AUC of %v, against %s with them. "+
 			"It was not fitted again; one fitted without them may do a little better.", t.figures.AUCWithout, t.figures.AUC.Brief())
-	} else if t.study.test == nil {
+	} else if t.whole.test == nil {
 		text += " The AUC without them needs a test set."
 	}
 	table := report.Table{
@@ -235,7 +235,7 @@ func (t targetComposer) audit() report.Section {
 		description, code := t.name(column)
 		c, gate := t.counts[column], t.gate(column)
 		table.Rows = append(table.Rows, []report.Cell{
-			report.Text(description), report.Text(code), t.study.rule.Count(c.labelled()).Unless(gate),
+			report.Text(description), report.Text(code), t.whole.rule.Count(c.labelled()).Unless(gate),
 			report.Percent(metrics.Proportion(c.cases, c.labelled())).Unless(gate),
 		})
 	}
@@ -263,7 +263,7 @@ func (t targetComposer) trees() report.Section {
 	}
 	series := report.Series{Kind: report.Points}
 	for _, s := range t.stages {
-		gate := t.figures.TestCases.Unless(t.study.rule.Count(s.flagged.TruePositives), t.study.rule.Count(s.flagged.FalseNegatives))
+		gate := t.figures.TestCases.Unless(t.whole.rule.Count(s.flagged.TruePositives), t.whole.rule.Count(s.flagged.FalseNegatives))
 		sensitivity := report.Percent(s.flagged.Sensitivity()).Unless(gate)
 		series.Add(float64(s.trees), sensitivity)
 		table.Rows = append(table.Rows, []report.Cell{
@@ -281,7 +281,7 @@ func (t targetComposer) trees() report.Section {
 
 func (t targetComposer) singlePatients() report.Section {
 	section := report.Section{Title: "Single patients"}
-	if !t.study.rule.Private {
+	if !t.whole.rule.Private {
 		return section
 	}
 	table := report.Table{
@@ -296,6 +296,6 @@ func (t targetComposer) singlePatients() report.Section {
 	section.Blocks = []report.Block{report.Paragraph(fmt.Sprintf(
 		"%s lists the %v patients without the code whose risk, from a model that did not train on them, is %s or more. "+
 			"To score everyone, with reasons, use claimml predict --explain.",
-		suspectsFile, t.study.rule.Count(len(t.suspects)), report.Percent(report.Exact(suspectRisk(t.train))).Brief())), table}
+		suspectsFile, t.whole.rule.Count(len(t.suspects)), report.Percent(report.Exact(suspectRisk(t.train))).Brief())), table}
 	return section
 }

@@ -1,0 +1,61 @@
+package model_test
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/claimml/claimml/model"
+)
+
+func stream(t *testing.T, m *model.Model, options model.Options) (scores []model.Score, summary model.Summary) {
+	summary = must(m.Stream(t.Context(), newPatients(t), options, func(score model.Score) error {
+		scores = append(scores, score)
+		return nil
+	}))
+	return scores, summary
+}
+
+func TestEveryPatientAndEncounterGetsAScore(t *testing.T) {
+	m := must(read(fixture("logistic")))
+	spell := func(scores []model.Score) (rows []string) {
+		for _, s := range scores {
+			rows = append(rows, s.Patient+","+s.Encounter+","+s.Date.String()+","+s.Target)
+		}
+		return rows
+	}
+	patients, summary := stream(t, m, model.Options{})
+	// Patient a's last encounter has only the target's code, so it gives no date.
+	want := []string{"a,,2013-05-09,pressure", "b,,2012-07-14,pressure", "c,,2012-01-20,pressure", "d,,2012-11-30,pressure", "e,,2012-02-11,pressure"}
+	if got := spell(patients); !slices.Equal(got, want) || summary.Units != 5 || summary.Uninformed != 1 {
+		t.Errorf("got %q and %+v, want %q, of whom one has no code", got, summary, want)
+	}
+	encounters, _ := stream(t, m, model.Options{AtEach: true})
+	want = []string{"a,a1,2012-03-02,pressure", "a,a2,2013-05-09,pressure", "a,a3,2014-06-01,pressure", "b,b1,2012-07-14,pressure"}
+	if got := spell(encounters); len(got) != 7 || !slices.Equal(got[:4], want) {
+		t.Errorf("got %q, want 7 that start %q", got, want)
+	}
+	first, second, last := encounters[0].Probability, encounters[1].Probability, encounters[2].Probability
+	if first == second || second != last || last != patients[0].Probability {
+		t.Errorf("patient a scores %v, %v and %v, and %v in all; only the first should differ", first, second, last, patients[0].Probability)
+	}
+}
+
+func TestReasonsAreTheLargestAndInWords(t *testing.T) {
+	scores, _ := stream(t, must(read(fixture("logistic"))), model.Options{Reasons: 20})
+	reasons := scores[0].Reasons
+	if !slices.IsSortedFunc(reasons, func(a, b model.Reason) int { return cmp.Compare(math.Abs(b.LogOdds), math.Abs(a.LogOdds)) }) {
+		t.Errorf("not the largest first: %v", reasons)
+	}
+	text := model.JoinReasons(reasons)
+	for _, want := range []string{"age 72 ", "(icd9cm:250) "} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q lacks %q", text, want)
+		}
+	}
+	if strings.Contains(text, "401") {
+		t.Errorf("%q names the target", text)
+	}
+}
