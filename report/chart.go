@@ -103,6 +103,9 @@ func (c Chart) svg() string {
 			t.pen, guides = guidePen(guides), guides+1
 		} else {
 			t.pen, inks = seriesPen(inks), inks+1
+			if t.kind == Scatter {
+				t.pen = t.pen.forCrowds()
+			}
 			for _, d := range t.data {
 				xs, ys = append(xs, d.x), append(ys, d.y, d.low, d.high)
 			}

@@ -61,6 +61,13 @@ func (p pen) thin(dashes []vg.Length) draw.LineStyle {
 	return draw.LineStyle{Color: p.colour, Width: 0.9, Dashes: dashes}
 }
 
+// forCrowds returns the pen with markers that show through one another.
+func (p pen) forCrowds() pen {
+	p.colour.A = 0xa0
+	p.glyph.Color, p.glyph.Radius = p.colour, 2.2
+	return p
+}
+
 func (p pen) tint() color.NRGBA {
 	p.colour.A = 0x30
 	return p.colour
