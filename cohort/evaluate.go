@@ -87,8 +87,9 @@ func (r *Result) AsOf(patient int, day claims.Day) bool {
 type plan struct {
 	*Definition
 	table *claims.Table
-	// masks and roles have an entry for each code of the table.
+	// masks, used and roles have an entry for each code of the table. used is 1 where masks is not 0.
 	masks []uint64
+	used  []uint8
 	roles []role
 	// whole says that events in no set matter too, and codeless that they can make a match alone.
 	whole, codeless bool
@@ -97,16 +98,20 @@ type plan struct {
 // An engine applies a plan to one patient after another, reusing its memory.
 type engine struct {
 	*plan
-	patientSex claims.Sex
-	facts      []fact
-	groups     int // a bound on fact.group
-	hits       []hit
+	// The patient in hand.
+	patient int
+	facts   []fact
+	hits    []hit
 
-	care   []*fact
-	seen   []bool
-	halves []int
-	shares []share
-	found  []Match
+	// Scratch space.
+	rows               []row
+	picked, everything []fact
+	care               []*fact
+	seen               []bool
+	series             []hit
+	halves             []int
+	shares             []share
+	found              []Match
 
 	_ [64]byte // keeps each thread's engine on cache lines of its own
 }
@@ -134,6 +139,7 @@ func (d *Definition) Evaluate(ctx context.Context, t *claims.Table, o Options) (
 
 func (d *Definition) plan(ctx context.Context, t *claims.Table, o Options) (*plan, error) {
 	p := &plan{Definition: d, table: t, masks: make([]uint64, len(t.Codes)), roles: make([]role, len(t.Codes))}
+	p.used = make([]uint8, len(t.Codes))
 	p.codeless = d.rule.codeless()
 	p.whole = p.codeless || d.exclude != nil && d.exclude.codeless() || d.stays || d.episodes
 	vocab := cmp.Or(o.Vocab, codes.Builtin())
@@ -143,7 +149,7 @@ func (d *Definition) plan(ctx context.Context, t *claims.Table, o Options) (*pla
 			for bit, set := range d.sets {
 				in := vocab.Match(set, t.Codes[id])
 				if in == codes.Inside || in == codes.Perhaps && o.Perhaps && d.evidence>>bit&1 != 0 {
-					p.masks[id] |= 1 << bit
+					p.masks[id], p.used[id] = p.masks[id]|1<<bit, 1
 				}
 			}
 		}
@@ -159,48 +165,44 @@ func (r *rule) codeless() bool {
 func (e *engine) run(lo, hi int) block {
 	b := block{ends: make([]uint32, hi-lo)}
 	if e.ages.limited || e.exclude != nil {
-		b.met, b.excluded = make([]claims.Day, hi-lo), make([]claims.Day, hi-lo)
+		b.met, b.excluded = slices.Repeat([]claims.Day{undated}, hi-lo), make([]claims.Day, hi-lo)
 	}
 	e.found = e.found[:0]
-	for patient := lo; patient < hi; patient++ {
-		met, excluded := undated, undated
-		if e.mayMatch(patient) {
-			met, excluded = e.match(patient)
+	facts, firsts := e.gatherBlock(lo, hi), e.table.Patients.First
+	for patient := lo; patient < hi && (len(facts) > 0 || e.codeless); patient++ {
+		if !e.codeless { // then only those with facts can match
+			patient = int(holderOf(firsts, uint32(patient), uint32(facts[0].encounter)))
 		}
-		b.ends[patient-lo] = uint32(len(e.found))
-		if b.met != nil {
+		n := 0
+		for n < len(facts) && uint32(facts[n].encounter) < firsts[patient+1] {
+			n++
+		}
+		e.patient, e.facts, facts = patient, facts[:n], facts[n:]
+		if met, excluded := e.match(); b.met != nil {
 			b.met[patient-lo], b.excluded[patient-lo] = met, excluded
 		}
+		b.ends[patient-lo] = uint32(len(e.found))
+	}
+	for i := 1; i < len(b.ends); i++ {
+		b.ends[i] = max(b.ends[i], b.ends[i-1])
 	}
 	b.matches = slices.Clone(e.found)
 	return b
 }
 
-// mayMatch passes over most patients by their codes alone.
-func (e *engine) mayMatch(patient int) bool {
-	t := e.table
-	if e.patientSex = claims.UnknownSex; len(t.Patients.Sex) > 0 {
-		e.patientSex = t.Patients.Sex[patient]
-	}
-	if e.sex != claims.UnknownSex && e.sex != e.patientSex {
-		return false
-	}
-	if e.codeless {
-		return true
-	}
-	first, end := t.EncountersOf(patient)
-	masks, evidence := e.masks, e.evidence
-	for _, code := range t.Events.Code[t.Encounters.First[first]:t.Encounters.First[end]] {
-		if masks[code]&evidence != 0 {
-			return true
-		}
-	}
-	return false
+// hasSex reports whether the patient is of a sex, if one is asked for.
+func (e *engine) hasSex(sex claims.Sex) bool {
+	return sex == claims.UnknownSex || len(e.table.Patients.Sex) > 0 && e.table.Patients.Sex[e.patient] == sex
 }
 
-// match appends a patient's matches to e.found, and returns the first days of rule and exclusion.
-func (e *engine) match(patient int) (met, excluded claims.Day) {
-	e.gather(patient)
+// match appends the patient's matches to e.found, and returns the first days of rule and exclusion.
+func (e *engine) match() (met, excluded claims.Day) {
+	if !e.hasSex(e.sex) {
+		return undated, undated
+	}
+	if e.whole {
+		e.gatherAll(e.patient)
+	}
 	e.hits = e.hits[:0]
 	e.eval(e.rule)
 	count := len(e.hits)
@@ -217,7 +219,7 @@ func (e *engine) match(patient int) (met, excluded claims.Day) {
 		if isExcluded && excluded <= h.day {
 			break
 		}
-		if !e.ages.limited || e.ages.has(AgeOn(e.table, patient, m.Day)) {
+		if !e.ages.limited || e.ages.has(AgeOn(e.table, e.patient, m.Day)) {
 			e.found = append(e.found, m)
 		}
 	}

@@ -31,20 +31,26 @@ func roleOf(system codes.System) role {
 	return careCode
 }
 
-// datesOf returns the day when an event's care began, and the day that it counts from. A claim's
+// A row is an event, with what the table says of it and of its encounter.
+type row struct {
+	event, encounter uint32
+	code             claims.CodeID // [claims.NoCode] stands for an encounter with no event
+	date, end, start claims.Day
+	setting          claims.Setting
+}
+
+// dates returns the day when a row's care began, and the day that it counts from. A claim's
 // diagnoses are dated at its end, and began with their encounter. All care of a stay that has an
 // end counts from that discharge.
-func datesOf(t *claims.Table, encounter, event int, r role) (from, through claims.Day) {
-	date, end := dayAt(t.Events.Date, event), dayAt(t.Events.End, event)
+func (r *row) dates(role role) (from, through claims.Day) {
 	switch {
-	case r != careCode || end == claims.NoDay:
-		return date, date
-	case end == date:
-		return dayAt(t.Encounters.Date, encounter), date
-	case settingOf(t, encounter) == claims.Inpatient:
-		return date, max(date, end)
+	case r.end == claims.NoDay || role != careCode:
+	case r.end == r.date:
+		return r.start, r.date
+	case r.setting == claims.Inpatient:
+		return r.date, max(r.date, r.end)
 	}
-	return date, date
+	return r.date, r.date
 }
 
 // dayAt reads a column that the data may lack.
@@ -55,20 +61,14 @@ func dayAt(column []claims.Day, i int) claims.Day {
 	return column[i]
 }
 
-func settingOf(t *claims.Table, encounter int) claims.Setting {
-	if len(t.Encounters.Setting) == 0 {
-		return claims.UnknownSetting
-	}
-	return t.Encounters.Setting[encounter]
-}
-
 // A fact is the adjacent events of one encounter that have the same dates.
 type fact struct {
 	codes uint64 // the sets that they are in
 	// encounter is its own. unit is the encounter that stands for it in a match: its own, or the
-	// first of its episode. group numbers that encounter or episode among the patient's, from 0.
+	// first of its episode. group tells that encounter or episode from every other: it is an
+	// encounter's index, or a negative number for an episode.
 	encounter, unit, group int32
-	// from and through are as [datesOf] gives them.
+	// from and through are as [row.dates] gives them.
 	from, through claims.Day
 	// start is the first day of its encounter or episode, and known the day when that can be judged.
 	start, known claims.Day
@@ -80,26 +80,20 @@ type fact struct {
 	person bool
 }
 
-// gather lists a patient's facts, in the order of the table. Unless whole is set, it leaves out the
-// events that are in no set.
-func (e *engine) gather(patient int) {
-	t := e.table
-	e.facts = e.facts[:0]
-	first, end := t.EncountersOf(patient)
-	e.groups = end - first
-	for encounter := first; encounter < end; encounter++ {
-		lo, hi := t.EventsOf(encounter)
-		for i, code := range t.Events.Code[lo:hi] {
-			if mask := e.masks[code]; mask != 0 || e.whole {
-				from, through := datesOf(t, encounter, lo+i, e.roles[code])
-				e.add(encounter, first, mask, from, through, e.roles[code] == personCode)
-			}
+// gatherAll lists the facts of all a patient's events, and joins them into stays and episodes.
+func (e *engine) gatherAll(patient int) {
+	e.rows = e.rows[:0]
+	for encounter, end := e.table.EncountersOf(patient); encounter < end; encounter++ {
+		first, end := e.table.EventsOf(encounter)
+		if first == end {
+			e.rows = append(e.rows, row{encounter: uint32(encounter), code: claims.NoCode})
 		}
-		if lo == hi && e.whole {
-			date := dayAt(t.Encounters.Date, encounter)
-			e.add(encounter, first, 0, date, date, false)
+		for event := first; event < end; event++ {
+			e.rows = append(e.rows, row{event: uint32(event), encounter: uint32(encounter), code: e.table.Events.Code[event]})
 		}
 	}
+	e.everything = e.factsOf(e.rows, e.everything)
+	e.facts = e.everything
 	if e.stays || e.episodes {
 		e.orderCare()
 	}
@@ -111,26 +105,34 @@ func (e *engine) gather(patient int) {
 	}
 }
 
-func (e *engine) add(encounter, firstEncounter int, mask uint64, from, through claims.Day, person bool) {
-	start := dayAt(e.table.Encounters.Date, encounter)
-	if through == claims.NoDay {
-		start, from, through = undated, undated, undated
-	} else if from == claims.NoDay { // it has only a discharge
-		start, from = through, through
-	} else if start == claims.NoDay {
-		start = from
-	}
-	setting := settingOf(e.table, encounter)
-	if n := len(e.facts); n > 0 {
-		if last := &e.facts[n-1]; last.encounter == int32(encounter) && last.from == from && last.through == through && last.person == person {
-			last.codes |= mask
-			return
+// factsOf turns rows that have an event, an encounter and a code into facts, in the memory of old ones.
+func (e *engine) factsOf(rows []row, old []fact) []fact {
+	fillRows(e.table, rows)
+	facts, n := slices.Grow(old[:0], len(rows))[:len(rows)], 0
+	for i := range rows {
+		r := &rows[i]
+		mask, role := uint64(0), careCode
+		if r.code != claims.NoCode {
+			mask, role = e.masks[r.code], e.roles[r.code]
 		}
+		from, through := r.dates(role)
+		start, encounter, person := r.start, int32(r.encounter), role == personCode
+		if through == claims.NoDay {
+			start, from, through = undated, undated, undated
+		} else if start == claims.NoDay || from == claims.NoDay {
+			start, from = through, through
+		}
+		if last := &facts[max(n-1, 0)]; n > 0 && last.encounter == encounter && last.from == from && last.through == through && last.person == person {
+			last.codes |= mask
+			continue
+		}
+		f := &facts[n] // filled in place, which is much quicker than copying
+		f.codes, f.person, f.setting = mask, person, r.setting
+		f.encounter, f.unit, f.group = encounter, encounter, encounter
+		f.from, f.through, f.start, f.known, f.discharge = from, through, start, through, undated
+		n++
 	}
-	e.facts = append(e.facts, fact{
-		codes: mask, encounter: int32(encounter), unit: int32(encounter), group: int32(encounter - firstEncounter),
-		from: from, through: through, start: start, known: through, discharge: undated, setting: setting, person: person,
-	})
+	return facts[:n]
 }
 
 // orderCare lists, by their first day, the facts that join stays and episodes.
@@ -170,16 +172,15 @@ func (e *engine) findStays() {
 // joinEpisodes joins care that overlaps or lies a day apart. An episode takes its highest setting,
 // and is judged on the day after its last, when no more can join it.
 func (e *engine) joinEpisodes() {
-	for rest := e.care; len(rest) > 0; {
+	for rest, group := e.care, int32(-1); len(rest) > 0; group-- {
 		first := *rest[0]
 		n, last, setting := 1, first.through, first.setting
 		for ; n < len(rest) && rest[n].from <= last+1; n++ {
 			last, setting = max(last, rest[n].through), max(setting, rest[n].setting)
 		}
 		for _, f := range rest[:n] {
-			f.unit, f.group, f.start, f.known, f.setting = first.encounter, int32(e.groups), first.from, last+1, setting
+			f.unit, f.group, f.start, f.known, f.setting = first.encounter, group, first.from, last+1, setting
 		}
-		e.groups++
 		rest = rest[n:]
 	}
 }

@@ -38,8 +38,9 @@ func (x *Extent) add(t *claims.Table) {
 	for encounter := range t.Encounters.Len() {
 		for i, end := t.EventsOf(encounter); i < end && len(t.Events.Date) > 0; i++ {
 			code := t.Events.Code[i]
-			switch from, through := datesOf(t, encounter, i, careCode); {
-			case t.Events.Date[i] == claims.NoDay:
+			r := row{date: t.Events.Date[i], end: dayAt(t.Events.End, i), start: dayAt(t.Encounters.Date, encounter)}
+			switch from, through := r.dates(careCode); {
+			case r.date == claims.NoDay:
 			case !people.has(code):
 				x.First, x.Last = min(x.First, through), max(x.Last, from)
 			case t.Codes[code] == codes.Enrolled:
@@ -119,17 +120,17 @@ func Follow(t *claims.Table, x Extent, o FollowOptions) *FollowUp {
 			if !people.has(t.Events.Code[i]) || dayAt(t.Events.Date, i) == claims.NoDay {
 				continue
 			}
-			row := Span{t.Events.Date[i], dayAt(t.Events.End, i)}
-			if row.Through == claims.NoDay {
-				row.Through = x.Last
+			span := Span{t.Events.Date[i], dayAt(t.Events.End, i)}
+			if span.Through == claims.NoDay {
+				span.Through = x.Last
 			}
 			switch t.Codes[t.Events.Code[i]] {
 			case codes.Enrolled:
-				enrolled = append(enrolled, row)
+				enrolled = append(enrolled, span)
 			case codes.DrugCovered:
-				covered = append(covered, row)
+				covered = append(covered, span)
 			case codes.Death:
-				death = min(death, row.From)
+				death = min(death, span.From)
 			}
 		}
 		if !x.Enrolment && x.Last != claims.NoDay {

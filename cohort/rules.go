@@ -21,12 +21,15 @@ func compareHits(a, b hit) int {
 	return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.fact, b.fact))
 }
 
-// sortHits is quick where, as mostly, the hits are in order already.
+// sortHits inserts where, as mostly, the hits are few.
 func sortHits(hits []hit) {
+	if len(hits) > 24 {
+		slices.SortFunc(hits, compareHits)
+		return
+	}
 	for i := 1; i < len(hits); i++ {
-		if compareHits(hits[i-1], hits[i]) > 0 {
-			slices.SortFunc(hits, compareHits)
-			return
+		for j := i; j > 0 && hits[j-1].day >= hits[j].day && compareHits(hits[j-1], hits[j]) > 0; j-- {
+			hits[j-1], hits[j] = hits[j], hits[j-1]
 		}
 	}
 }
@@ -49,7 +52,7 @@ func (e *engine) eval(r *rule) (first int) {
 	}
 	sortHits(e.hits[first:])
 	if r.count > 1 {
-		e.keep(first, counted(r, e.oncePerGroup(e.hits[first:])))
+		e.keep(first, e.counted(r, e.oncePerGroup(e.hits[first:])))
 	}
 	if r.washout > 0 {
 		e.keep(first, e.washOut(r, e.hits[first:]))
@@ -61,7 +64,7 @@ func (e *engine) eval(r *rule) (first int) {
 func (e *engine) keep(first int, kept []hit) { e.hits = e.hits[:first+len(kept)] }
 
 func (e *engine) find(r *rule) {
-	if r.sex != claims.UnknownSex && r.sex != e.patientSex {
+	if !e.hasSex(r.sex) {
 		return
 	}
 	for i := range e.facts {
@@ -81,58 +84,60 @@ func (e *engine) find(r *rule) {
 
 // oncePerGroup keeps the first hit of each encounter or episode.
 func (e *engine) oncePerGroup(hits []hit) []hit {
-	if len(hits) < 2 {
+	rising := true
+	for i := 1; i < len(hits); i++ {
+		rising = rising && e.facts[hits[i-1].fact].group < e.facts[hits[i].fact].group
+	}
+	if rising {
 		return hits
 	}
-	e.seen = slices.Grow(e.seen[:0], e.groups)[:e.groups]
-	kept := hits[:0]
-	for _, h := range hits {
-		if seen := &e.seen[e.facts[h.fact].group]; !*seen {
-			*seen, kept = true, append(kept, h)
+	// Episodes number at most len(e.facts), and take the places before the patient's encounters.
+	first, end := e.table.EncountersOf(e.patient)
+	e.seen = append(e.seen[:0], make([]bool, len(e.facts)+end-first)...)
+	return slices.DeleteFunc(hits, func(h hit) bool {
+		place := int(e.facts[h.fact].group)
+		if place >= 0 {
+			place -= first
 		}
-	}
-	for _, h := range kept {
-		e.seen[e.facts[h.fact].group] = false
-	}
-	return kept
+		seen := e.seen[len(e.facts)+place]
+		e.seen[len(e.facts)+place] = true
+		return seen
+	})
 }
 
 // counted keeps each hit that ends a series of r.count hits, each r.apart days after the one before
 // and all within r.within days. The series is taken to start with the earliest hit that it could.
-func counted(r *rule, hits []hit) []hit {
-	if r.windowed() {
+func (e *engine) counted(r *rule, hits []hit) []hit {
+	if len(hits) < r.count {
+		return nil
+	}
+	if r.windowed() && hits[len(hits)-1].day == undated {
 		hits = hits[:firstFrom(hits, undated)]
 	}
-	// Working backwards, and packing at the end, leaves the hits that are still needed in place.
-	kept := len(hits)
-	for i := len(hits) - 1; i > 0; i-- {
-		h, window := hits[i], hits[:i]
-		if r.limited {
-			window = window[firstFrom(window, h.day-claims.Day(r.within)):]
-		}
-		if endsSeries(r, window, h.day) {
-			kept--
-			hits[kept] = hit{day: h.day, start: min(h.start, window[0].start), fact: h.fact}
+	kept := e.series[:0]
+	for first, i := 0, seriesEnd(r, hits, 0); i < len(hits); {
+		if h := hits[i]; !r.limited || int(h.day-hits[first].day) <= r.within {
+			kept = append(kept, hit{day: h.day, start: min(h.start, hits[first].start), fact: h.fact})
+			i++
+		} else {
+			first++
+			i = max(i, seriesEnd(r, hits, first))
 		}
 	}
-	n := copy(hits, hits[kept:])
-	sortHits(hits[:n])
-	return hits[:n]
+	e.series = kept
+	sortHits(kept)
+	return hits[:copy(hits, kept)]
 }
 
-// endsSeries reports whether the earlier hits complete a series that ends on the day.
-func endsSeries(r *rule, earlier []hit, day claims.Day) bool {
-	if r.apart == 0 {
-		return len(earlier) >= r.count-1
-	}
-	for range r.count - 1 {
-		n := firstFrom(earlier, day-claims.Day(r.apart)+1)
-		if n == 0 {
-			return false
+// seriesEnd returns the earliest hit that ends a series which starts with hit i, or len(hits).
+func seriesEnd(r *rule, hits []hit, i int) int {
+	for n := 1; n < r.count && i < len(hits); n++ {
+		next := hits[i].day + claims.Day(r.apart)
+		if i++; i < len(hits) && hits[i].day < next {
+			i += firstFrom(hits[i:], next)
 		}
-		day, earlier = earlier[n-1].day, earlier[:n-1]
 	}
-	return true
+	return i
 }
 
 // firstFrom returns the index of the first hit on or after the day.
