@@ -107,15 +107,12 @@ func (l loader) model() (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{
-		Study: l.manifest.Study, Systems: l.manifest.Systems, Synthetic: l.manifest.Synthetic,
-		descriptions: map[codes.Code]string{},
-	}
+	m := &Model{Study: l.manifest.Study, Systems: l.manifest.Systems, Synthetic: l.manifest.Synthetic}
 	if m.Vocab, err = codes.UnmarshalVocab(stored); err != nil {
 		return nil, err
 	}
 	for _, feature := range l.manifest.Features {
-		m.descriptions[codes.Code{System: feature.System, Value: feature.Code}] = feature.Description
+		m.descriptions.Store(feature.code(), feature.Description)
 	}
 	for _, stored := range l.manifest.Targets {
 		target, err := l.target(stored)
@@ -164,9 +161,7 @@ func (l loader) recipe(stored storedRecipe) (features.Recipe, error) {
 			return recipe, fmt.Errorf("there is no feature %d", index)
 		}
 		feature := l.manifest.Features[index]
-		recipe.Codes = append(recipe.Codes, features.Feature{
-			Code: codes.Code{System: feature.System, Value: feature.Code}, Level: feature.Level,
-		})
+		recipe.Codes = append(recipe.Codes, features.Feature{Code: feature.code(), Level: feature.Level})
 	}
 	return recipe, err
 }

@@ -39,6 +39,8 @@ type storedFeature struct {
 	Description string       `json:"description,omitempty"`
 }
 
+func (f storedFeature) code() codes.Code { return codes.Code{System: f.System, Value: f.Code} }
+
 type storedTarget struct {
 	Name      string       `json:"name"`
 	Outcome   codes.Set    `json:"outcome"`

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"sync"
+
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
@@ -22,8 +24,9 @@ type Model struct {
 	// Targets is not empty, and their recipes have the same levels.
 	Targets []Target
 
-	// descriptions are those of a loaded model's features, whose Vocab may lack them.
-	descriptions map[codes.Code]string
+	// descriptions holds a string for each code that has been described. A loaded model starts with
+	// those of all its features, since its Vocab may lack them.
+	descriptions sync.Map
 }
 
 // A Target is the model of one outcome.
@@ -61,8 +64,10 @@ func (m *Model) Describe(column features.Column) string {
 	case features.Race:
 		return "race " + column.Value
 	}
-	if description, stored := m.descriptions[column.Feature.Code]; stored {
-		return description
+	description, known := m.descriptions.Load(column.Feature.Code)
+	if !known {
+		description = m.Vocab.Describe(column.Feature.Level, column.Feature.Code)
+		m.descriptions.Store(column.Feature.Code, description)
 	}
-	return m.Vocab.Describe(column.Feature.Level, column.Feature.Code)
+	return description.(string)
 }

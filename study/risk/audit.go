@@ -7,6 +7,7 @@ import (
 
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/metrics"
 )
 
 // A code nearly gives the label away if enough training patients have it, nearly all of them are
@@ -77,6 +78,22 @@ func (f *fitting) findGiveaways() []int {
 	}
 	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(f.counts[b].cases, f.counts[a].cases) })
 	return found
+}
+
+// measureAudit finds the test AUC with the giveaways masked.
+func (f *fitting) measureAudit(ctx context.Context) error {
+	if len(f.giveaways) == 0 {
+		return nil
+	}
+	risks, err := f.rescore(ctx, f.testing, f.scored.risks, f.giveaways)
+	if err != nil {
+		return err
+	}
+	ranking, err := metrics.Rank(risks, metrics.Outcomes{Labels: f.testing.Y, Weights: widen(f.testing.Weights)})
+	if err == nil {
+		f.aucWithout = ranking.AUC()
+	}
+	return err
 }
 
 // rescore returns the risks that the rows would have had if they had lacked the codes of some

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
 	"github.com/claimml/claimml/metrics"
 )
@@ -54,9 +55,12 @@ func chiSquare(with, all classes) float64 {
 	return excess * excess / max(flagged*(n-flagged), 1)
 }
 
-// nearlySame reports whether two columns are a code and its group, with much the same patients.
+// nearlySame reports whether two columns are the two sexes, or a code and its group with much the same patients.
 func (f *fitting) nearlySame(a, b int) bool {
 	const share = 0.7
+	if f.Recipe.Column(a).Demographic == features.Sex {
+		return f.Recipe.Column(b).Demographic == features.Sex
+	}
 	first, second := float64(f.counts[a].labelled()), float64(f.counts[b].labelled())
 	return max(a, b) < len(f.Recipe.Codes) && min(first, second) >= share*max(first, second) && f.nested(a, b)
 }

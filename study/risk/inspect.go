@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/claimml/claimml/metrics"
 	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
 )
@@ -33,20 +32,13 @@ func (f *fitting) inspect(ctx context.Context) (err error) {
 	if !tested {
 		return nil
 	}
+	if err := f.measureAudit(ctx); err != nil || !f.run.inFull {
+		return err
+	}
 	if f.stages, err = f.measureStages(ctx, probe); err != nil {
 		return err
 	}
-	if f.examples, err = f.findExamples(ctx); err != nil || len(f.giveaways) == 0 {
-		return err
-	}
-	risks, err := f.rescore(ctx, f.testing, f.scored.risks, f.giveaways)
-	if err != nil {
-		return err
-	}
-	ranking, err := metrics.Rank(risks, metrics.Outcomes{Labels: f.testing.Y, Weights: widen(f.testing.Weights)})
-	if err == nil {
-		f.aucWithout = ranking.AUC()
-	}
+	f.examples, err = f.findExamples(ctx)
 	return err
 }
 
@@ -139,8 +131,7 @@ func (f *fitting) findExamples(ctx context.Context) ([]example, error) {
 	}
 	kinds := []string{"Highest risk without the code", "Highest risk with the code", "Lowest risk with the code"}
 	rows := []int32{extreme(false, 1), extreme(true, 1), extreme(true, -1)}
-	namer := model.Model{Vocab: f.run.Vocab}
-	explained, err := namer.Explain(ctx, f.Target.Target, f.testing.X.Pick(rows), reasons, f.env)
+	explained, err := f.run.model.Explain(ctx, f.Target.Target, f.testing.X.Pick(rows), reasons, f.env)
 	if err != nil {
 		return nil, err
 	}

@@ -5,18 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/study"
 )
 
-// mostInFull is the most targets that each get every chart. Beyond it, they get their tables.
-const mostInFull = 12
-
 // A composer makes the report under one rule.
 type composer struct {
 	*run
-	model   *model.Model
 	targets []*Target
 	rule    report.Rule
 }
@@ -195,7 +190,7 @@ func (c composer) summary(m Metrics) report.Section {
 	}
 	tops := report.Table{
 		Name: "top-variables", Caption: "What each model leans on most", Columns: []string{"Target", "First", "Second", "Third", "Fourth"},
-		FileOnly: len(m.Targets) > mostInFull,
+		FileOnly: !c.inFull,
 	}
 	chart := report.Bars{Name: "auc", Title: "AUC by target", Caption: "Lines are 95% intervals.", Dots: true, X: report.Axis{Label: "AUC"}, Reference: 0.5}
 	scatter := report.Series{Kind: report.Scatter}
@@ -216,7 +211,7 @@ func (c composer) summary(m Metrics) report.Section {
 		tops.Rows = append(tops.Rows, row)
 	}
 	section := report.Section{Title: "Summary", Blocks: []report.Block{table, chart, tops}}
-	if len(m.Targets) > mostInFull {
+	if !c.inFull {
 		section.Blocks = []report.Block{manyTargetCharts(m, scatter), table, tops}
 	}
 	return section
@@ -244,7 +239,7 @@ func manyTargetCharts(m Metrics, aucs report.Series) report.Row {
 
 func (c composer) targetSections(m Metrics) report.Section {
 	section := report.Section{Title: "Each target"}
-	if len(m.Targets) > mostInFull {
+	if !c.inFull {
 		section.Blocks = []report.Block{report.Note("With this many targets, each has its main tables only. " +
 			"metrics.json has every figure, and a run with one --target gives its charts.")}
 	}

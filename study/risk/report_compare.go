@@ -49,7 +49,7 @@ func (t targetComposer) comparisonSection() report.Section {
 			})
 		}
 		// One repeat's curve would show its single patients.
-		if t.inFull() && (len(c.repeats) > 1 || t.whole.rule.Private) {
+		if t.whole.inFull && (len(c.repeats) > 1 || t.whole.rule.Private) {
 			charts = append(charts, t.meanROC(balanced))
 		}
 	}

@@ -23,7 +23,7 @@ func (c composer) methods() report.Section {
 	}}
 	if targets := c.targets; len(targets) > 1 {
 		table := report.Table{
-			Name: "models", Caption: "Each target's model", Columns: []string{"Target", "Features", "Model"}, FileOnly: len(targets) > mostInFull,
+			Name: "models", Caption: "Each target's model", Columns: []string{"Target", "Features", "Model"}, FileOnly: !c.inFull,
 		}
 		for _, t := range targets {
 			table.Rows = append(table.Rows, []report.Cell{

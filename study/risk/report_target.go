@@ -21,9 +21,6 @@ type targetComposer struct {
 	figures TargetMetrics
 }
 
-// inFull says that the target gets its charts, and not only its main tables.
-func (t targetComposer) inFull() bool { return len(t.whole.targets) <= mostInFull }
-
 func (t targetComposer) firstScreen(commonCautions []string) []report.Block {
 	f := t.figures
 	text := fmt.Sprintf("The model estimates the chance that a patient has a code of %s, from the rest of their record: it never sees those codes. "+
@@ -85,7 +82,7 @@ func (t targetComposer) cautions() []string {
 
 func (t targetComposer) sections() []report.Section {
 	f := t.figures
-	if !t.inFull() {
+	if !t.whole.inFull {
 		return []report.Section{t.comparisonSection(), t.leaning(), t.audit()}
 	}
 	cohort := report.Section{Title: "Cohort", Blocks: []report.Block{
@@ -147,7 +144,7 @@ func (t targetComposer) leaning() report.Section {
 		X:       report.Axis{Label: "Model's odds with the code, over its odds without", Log: true}, Reference: 1,
 	}
 	leaders := t.leaders
-	if !t.inFull() {
+	if !t.whole.inFull {
 		leaders = leaders[:min(len(leaders), leadingColumns/2)]
 		table.Note = ""
 	}
@@ -163,7 +160,7 @@ func (t targetComposer) leaning() report.Section {
 		table.Rows = append(table.Rows, row)
 	}
 	section := report.Section{Title: "What the model leans on", Blocks: []report.Block{table, t.importances()}}
-	if t.inFull() {
+	if t.whole.inFull {
 		section.Blocks = slices.Insert(section.Blocks, 0, report.Block(chart))
 	}
 	return section
@@ -212,7 +209,7 @@ func (t targetComposer) audit() report.Section {
 	rule := fmt.Sprintf("A code nearly gives the label away if at least %d training patients have it, %.0f%% of them are cases, "+
 		"and their odds are %d times the cohort's.", max(auditPatients, t.whole.MinCell), 100*auditShare, auditOddsRatio)
 	if len(t.giveaways) == 0 {
-		if t.inFull() {
+		if t.whole.inFull {
 			section.Blocks = []report.Block{report.Paragraph(rule + " No code does.")}
 		}
 		return section

@@ -33,6 +33,9 @@ type run struct {
 	design  design
 	learner learn.Learner
 	arms    []arm
+	model   *model.Model
+	// inFull says that the targets are few enough for each to get every chart.
+	inFull bool
 
 	origin, testOrigin claims.Origin
 	// train and test are in the order of their split hash. test is nil if there is no test set.
@@ -61,28 +64,32 @@ func Run(ctx context.Context, data claims.Source, options Options) (*Result, err
 	if err := r.split(ctx, data); err != nil {
 		return nil, err
 	}
-	result := &Result{run: r, Model: &model.Model{
-		Study: studyName, Vocab: r.Vocab, Systems: r.train.Systems(), Synthetic: r.origin.Synthetic,
-	}}
-	sets, err := r.checkedTargets(ctx, result.Model)
+	r.model = &model.Model{Study: studyName, Vocab: r.Vocab, Systems: r.train.Systems(), Synthetic: r.origin.Synthetic}
+	sets, err := r.checkedTargets(ctx)
 	if err != nil {
 		return nil, err
 	}
+	r.inFull = len(sets) <= mostInFull
 	r.seconds = study.Seconds{Read: r.origin.Seconds + r.testOrigin.Seconds, Features: time.Since(start).Seconds()}
 
+	result := &Result{run: r, Model: r.model}
 	if result.Targets, err = r.fitAll(ctx, sets); err != nil {
 		return nil, err
 	}
 	for _, target := range result.Targets {
 		result.Model.Targets = append(result.Model.Targets, target.Target)
 	}
-	if len(r.arms) > 0 {
-		err = r.compareAll(ctx, result.Targets)
+	if err := r.compareAll(ctx, result.Targets); err != nil {
+		return nil, err
 	}
-	return result, err
+	return result, nil
 }
 
-const studyName = "risk"
+const (
+	studyName = "risk"
+	// mostInFull is the most targets that each get every chart. Beyond it, they get their main tables.
+	mostInFull = 12
+)
 
 // workers returns how many fits on that many patients may run at once, each on one thread.
 func (r *run) workers(patients int) int {
@@ -117,6 +124,9 @@ func (r *run) fitAll(ctx context.Context, sets []codes.Set) ([]*Target, error) {
 }
 
 func (r *run) compareAll(ctx context.Context, targets []*Target) (err error) {
+	if len(r.arms) == 0 {
+		return nil
+	}
 	start, progress := time.Now(), r.newProgress("comparing", len(targets))
 	for i, t := range targets {
 		if t.comparison, err = r.compare(ctx, t.Outcome, progress(i)); err != nil {

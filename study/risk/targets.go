@@ -12,19 +12,18 @@ import (
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/internal/parallel"
-	"github.com/claimml/claimml/model"
 )
 
 // checkedTargets returns the sets to predict, once it is sure that the data can answer for each.
-func (r *run) checkedTargets(ctx context.Context, m *model.Model) ([]codes.Set, error) {
-	if len(m.Systems) == 0 {
+func (r *run) checkedTargets(ctx context.Context) ([]codes.Set, error) {
+	if len(r.model.Systems) == 0 {
 		return nil, errors.New("the training patients have no codes. See what was read with claimml inspect")
 	}
 	for _, level := range append(slices.Clone(r.Levels), r.Each) {
 		if level == "" {
 			continue
 		}
-		if err := r.Vocab.CheckLevel(level, m.Systems); err != nil {
+		if err := r.Vocab.CheckLevel(level, r.model.Systems); err != nil {
 			return nil, err
 		}
 	}
@@ -42,7 +41,7 @@ func (r *run) checkedTargets(ctx context.Context, m *model.Model) ([]codes.Set, 
 		return nil, err
 	}
 	if r.test != nil {
-		if err := m.CheckSystems(r.test.Systems()); err != nil {
+		if err := r.model.CheckSystems(r.test.Systems()); err != nil {
 			return nil, fmt.Errorf("in the test set, %w", err)
 		}
 	}

@@ -31,7 +31,7 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 	jobs := []func() error{
 		func() error {
 			return out.WriteReport(ctx, run.Threads, run.rule(), func(rule report.Rule) report.Document {
-				return composer{run, r.Model, r.Targets, rule}.document(r.metrics(rule), version)
+				return composer{run, r.Targets, rule}.document(r.metrics(rule), version)
 			})
 		},
 		func() error {
