@@ -96,7 +96,7 @@ func descriptions(system System, start, end, from int) func(*table.Member, strin
 		if system == ICD9PCS {
 			name = ICD9CM // its third volume
 		}
-		return reading{string(name), []*part{newPart(descriptionPart, system, "", true, b.list())}}, nil
+		return reading{publication: string(name), parts: []*part{newPart(descriptionPart, system, "", true, b.list())}}, nil
 	}
 }
 
@@ -121,7 +121,7 @@ func readHCPCS(m *table.Member, text string) (reading, error) {
 	for value, description := range described {
 		b.add(value, description[1:])
 	}
-	return reading{string(HCPCS), []*part{newPart(descriptionPart, HCPCS, "", true, b.list())}}, nil
+	return reading{publication: string(HCPCS), parts: []*part{newPart(descriptionPart, HCPCS, "", true, b.list())}}, nil
 }
 
 // readGEM reads a General Equivalence Mapping: a code, an equivalent, and five flags, the second of
@@ -135,7 +135,7 @@ func readGEM(m *table.Member, text string) (reading, error) {
 			if from == ICD9PCS || from == ICD10PCS {
 				name = "gem-pcs"
 			}
-			return reading{name, []*part{newPart(translationPart, from, from.OtherVersion(), false, lines)}}, nil
+			return reading{publication: name, parts: []*part{newPart(translationPart, from, from.OtherVersion(), false, lines)}}, nil
 		}
 		if err == nil || stop > 1 {
 			err = lineError(m, stop, cutOff)

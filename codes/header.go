@@ -77,13 +77,18 @@ func describedBy(folded string) (owner string, ok bool) {
 // names a standard system, only such columns are; otherwise each is a system of the user's.
 func (g grid) columns() ([]*column, error) {
 	var columns []*column
+	long := g.isLongList()
 	folded := make([]string, len(g.header))
 	for i, name := range g.header {
 		folded[i] = table.Fold(name)
 		if _, describes := describedBy(folded[i]); folded[i] == "" || describes && len(columns) > 0 && owned(folded[:i+1]) {
 			continue
 		}
-		columns = append(columns, &column{name: name, system: standardSystem(folded[i]), at: i, textAt: -1})
+		system := standardSystem(folded[i])
+		if long && (folded[i] == "system" || folded[i] == "code") {
+			system = System(folded[i])
+		}
+		columns = append(columns, &column{name: name, system: system, at: i, textAt: -1})
 	}
 	if len(columns) == 0 || len(g.header) < 2 {
 		return nil, g.notCodeTable("it needs two columns or more")
@@ -94,10 +99,10 @@ func (g grid) columns() ([]*column, error) {
 	case slices.Contains(folded, "longdescription") && first == "procedurecode":
 		columns[0].system = ICD9PCS
 	}
-	if folded[columns[0].at] == "hcpc" && slices.Contains(folded, "recid") {
+	if !long && folded[columns[0].at] == "hcpc" && slices.Contains(folded, "recid") {
 		columns = columns[:1] // the rest of CMS's workbook is about payment
 	}
-	if slices.ContainsFunc(columns[1:], func(c *column) bool { return c.system != "" }) {
+	if !long && slices.ContainsFunc(columns[1:], func(c *column) bool { return c.system != "" }) {
 		columns = append(columns[:1], slices.DeleteFunc(columns[1:], func(c *column) bool { return c.system == "" })...)
 	}
 	if !g.member.Named && (columns[0].system == "" && !isTableName(g.member.Name)) {

@@ -160,13 +160,3 @@ func (v *Vocab) Place(level Level, c Code) ([]Code, Placement) {
 	}
 	return nil, Ungrouped
 }
-
-// GroupsOf returns, in order, the distinct groups that the given codes have at a level.
-func (v *Vocab) GroupsOf(level Level, codes []Code) []Code {
-	var groups []Code
-	for _, c := range codes {
-		groups = append(groups, v.Groups(level, c)...)
-	}
-	slices.SortFunc(groups, Compare)
-	return slices.Compact(groups)
-}

@@ -76,6 +76,18 @@ func (l list) values() []string {
 	return values
 }
 
+// wellFormed reports whether the lines are whole and in order.
+func (l list) wellFormed() bool {
+	last := ""
+	for line := range strings.Lines(string(l)) {
+		if line <= last || !strings.HasSuffix(line, "\n") || !strings.Contains(line, "\t") {
+			return false
+		}
+		last = line
+	}
+	return true
+}
+
 // A listBuilder collects lines in any order.
 type listBuilder struct{ lines []string }
 

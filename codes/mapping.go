@@ -21,34 +21,33 @@ func (g grid) read() (reading, error) {
 		return reading{}, err
 	}
 	r := reading{publication: g.publication()}
-	putSourceFirst(columns)
-	source := columns[0]
-	if r.publication != "" && source.system == ICD9CM && g.holdsProcedures(source) {
-		source.system = ICD9PCS
-	}
-	if len(columns) == 1 && source.textAt < 0 {
-		return reading{}, g.notCodeTable("it has neither groups nor descriptions")
-	}
-	if err := g.normalizeSource(source, lines); err != nil {
+	sources, targets, err := g.roles(columns, lines)
+	if err != nil {
 		return reading{}, err
 	}
 	b := partsBuilder{lists: map[partKey]*listBuilder{}}
-	if len(columns) == 1 {
-		source.describe(b.at(partKey{kind: descriptionPart, from: source.system}))
-	} else if source.textAt >= 0 {
-		r.parts = append(r.parts, source.aside())
-	}
-	for _, target := range columns[1:] {
-		if source.system == ICD9PCS || source.system == ICD10PCS || source.system == HCPCS {
-			target.system = procedureGroups(target.system)
-		}
-		if err := g.addGroups(&b, source, target, lines); err != nil {
+	for _, source := range sources {
+		if err := g.normalizeSource(source, lines); err != nil {
 			return reading{}, err
 		}
-		if r.publication == "ccs" && target.textAt >= 0 { // AHRQ cuts these short, and gives them whole in another file
-			r.parts = append(r.parts, target.aside())
-		} else {
-			target.describe(b.at(partKey{kind: descriptionPart, from: target.system}))
+		switch {
+		case len(targets) == 0 && source.textAt < 0:
+			return reading{}, g.notCodeTable("it has neither groups nor descriptions")
+		case len(targets) == 0:
+			source.describe(b.at(partKey{kind: descriptionPart, from: source.system}))
+		case source.textAt >= 0:
+			r.parts = append(r.parts, source.aside())
+		}
+		for _, target := range targets {
+			groups, err := g.addGroups(&b, source, target, lines)
+			if err != nil {
+				return reading{}, err
+			}
+			if r.publication == "ccs" && groups.textAt >= 0 { // AHRQ cuts these short, and gives them whole in another file
+				r.parts = append(r.parts, groups.aside())
+			} else {
+				groups.describe(b.at(partKey{kind: descriptionPart, from: groups.system}))
+			}
 		}
 	}
 	parts := b.parts(r.publication != "")
@@ -79,27 +78,6 @@ func (g grid) fill(columns []*column) ([]int, error) {
 	return lines, nil
 }
 
-// putSourceFirst finds the column that the others group. It is the first, unless that holds groups:
-// in a code list with the header condition,icd10cm there are fewer conditions than codes.
-func putSourceFirst(columns []*column) {
-	billed := func(c *column) bool { return c.system.Known() && !isGrouper(c.system) }
-	i := slices.IndexFunc(columns, billed)
-	if i > 0 && (isGrouper(columns[0].system) || distinct(columns[i].values) > distinct(columns[0].values)) {
-		columns[0], columns[i] = columns[i], columns[0]
-	}
-}
-
-func distinct(values []string) int {
-	return len(slices.Compact(slices.Sorted(slices.Values(values))))
-}
-
-// holdsProcedures tells AHRQ's procedure files from its diagnosis files, whose code columns have the
-// same name: they lack the last columns, and have no code of five characters.
-func (g grid) holdsProcedures(source *column) bool {
-	return !g.has("optionalccscategory") && !g.has("ccslvl4") &&
-		!slices.ContainsFunc(source.values, func(value string) bool { return len(trim(value)) > 4 })
-}
-
 // procedureGroups returns the system of a column's groups where the codes are procedures.
 func procedureGroups(system System) System {
 	if depth, ok := strings.CutPrefix(string(system), string(CCS)); ok && (depth == "" || isDigits(depth)) {
@@ -118,6 +96,7 @@ func (g grid) normalizeSource(source *column, lines []int) error {
 		}
 	}
 	var malformed []int
+	filled := 0
 	for row, text := range source.values {
 		if source.system.nested() {
 			text = strings.TrimRight(text, "*%") // a listed code stands for its descendants anyway
@@ -135,22 +114,30 @@ func (g grid) normalizeSource(source *column, lines []int) error {
 		case form == Malformed:
 			malformed = append(malformed, row)
 		}
-		source.values[row] = value
+		if source.values[row] = value; value != "" {
+			filled++
+		}
 	}
-	if len(malformed) > len(source.values)/5 {
+	if len(malformed) > filled/5 {
 		return lineError(g.member, lines[malformed[0]], "column %q: %q is not a code of %s, nor are %d of its %d rows. "+
 			"Name the column after its system", source.name, source.values[malformed[0]], source.system.Title(),
-			len(malformed), len(source.values))
+			len(malformed), filled)
 	}
 	return nil
 }
 
-// addGroups adds the map from source to target, and leaves in target the codes that it describes.
-func (g grid) addGroups(b *partsBuilder, source, target *column, lines []int) error {
-	key := partKey{kind: groupPart, from: source.system, to: target.system}
-	switch target.system {
+// addGroups adds the map from source to target. It returns the target with the normal form of each
+// row's group, where the row has just one.
+func (g grid) addGroups(b *partsBuilder, source, target *column, lines []int) (*column, error) {
+	normal := *target
+	normal.values = make([]string, len(lines))
+	if source.system == ICD9PCS || source.system == ICD10PCS || source.system == HCPCS {
+		normal.system = procedureGroups(target.system)
+	}
+	key := partKey{kind: groupPart, from: source.system, to: normal.system}
+	switch normal.system {
 	case source.system:
-		return g.notCodeTable(fmt.Sprintf("the columns %q and %q are of one system", source.name, target.name))
+		return nil, g.notCodeTable(fmt.Sprintf("the columns %q and %q are of one system", source.name, target.name))
 	case source.system.OtherVersion():
 		key.kind = translationPart
 	}
@@ -159,25 +146,24 @@ func (g grid) addGroups(b *partsBuilder, source, target *column, lines []int) er
 	var last string
 	var groups []string
 	for row, cell := range target.values {
-		if cell != last {
-			var ok bool
-			if groups, ok = cellGroups(target.system, cell); !ok {
-				return lineError(g.member, lines[row], "column %q: %q is not a code of %s", target.name, cell, target.system.Title())
-			}
-			last = cell
-		}
-		target.values[row] = ""
 		if source.values[row] == "" {
 			continue
+		}
+		if cell != last {
+			var ok bool
+			if groups, ok = cellGroups(normal.system, cell); !ok {
+				return nil, lineError(g.member, lines[row], "column %q: %q is not a code of %s", target.name, cell, normal.system.Title())
+			}
+			last = cell
 		}
 		for _, group := range groups {
 			into.add(keyOf(Code{source.system, source.values[row]}), group)
 		}
 		if len(groups) == 1 {
-			target.values[row] = groups[0]
+			normal.values[row] = groups[0]
 		}
 	}
-	return nil
+	return &normal, nil
 }
 
 // cellGroups returns the groups in a cell, which may list several of a known system.

@@ -31,6 +31,7 @@ var errNotCodeTable = errors.New("not a code table")
 type reading struct {
 	publication string // "" for a user's table
 	parts       []*part
+	delivery    string
 }
 
 // ReadTable reads a code table from a file, folder or archive, which it recognises by content: a
@@ -40,7 +41,7 @@ func ReadTable(ctx context.Context, path string) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	readings, err := readFiles(ctx, members)
+	readings, err := readMembers(ctx, members)
 	if err != nil {
 		return Table{}, err
 	}
@@ -62,49 +63,40 @@ func ReadTable(ctx context.Context, path string) (Table, error) {
 	return t, err
 }
 
-// readFiles reads the members that are code tables, a file on disk at a time.
-func readFiles(ctx context.Context, members []*table.Member) ([]reading, error) {
+// readMembers reads the members that are code tables; a lone member must be one. Beside its text files
+// a publisher ships workbooks that repeat them and lists of labels, which are passed over.
+func readMembers(ctx context.Context, members []*table.Member) ([]reading, error) {
 	var readings []reading
-	lone := len(members) == 1
-	for len(members) > 0 {
-		n := 1
-		for n < len(members) && members[n].File == members[0].File {
-			n++
-		}
-		some, err := readMembers(ctx, members[:n], lone)
-		if err != nil {
-			return nil, err
-		}
-		readings, members = append(readings, some...), members[n:]
-	}
-	return readings, nil
-}
-
-// readMembers reads one file's members; a lone member must be a code table. Beside its text files a
-// publisher's archive has workbooks that repeat them and lists of labels, which are passed over.
-func readMembers(ctx context.Context, members []*table.Member, lone bool) ([]reading, error) {
-	var readings []reading
+	published := map[string]bool{} // the deliveries that hold a publisher's text file
 	for _, workbooks := range []bool{false, true} {
 		for _, m := range members {
 			extension := strings.ToLower(filepath.Ext(m.Name))
-			if (extension == ".xlsx") != workbooks || extension == ".pdf" {
+			if (extension == ".xlsx") != workbooks || extension == ".pdf" || workbooks && published[delivery(m)] {
 				continue
 			}
 			r, err := readMember(ctx, m)
-			if errors.Is(err, errNotCodeTable) && !lone {
+			if errors.Is(err, errNotCodeTable) && len(members) > 1 {
 				continue
 			} else if err != nil {
 				return nil, err
 			}
+			r.delivery = delivery(m)
+			published[r.delivery] = published[r.delivery] || r.publication != "" && !workbooks
 			readings = append(readings, r)
 		}
-		if slices.ContainsFunc(readings, func(r reading) bool { return r.publication != "" }) {
-			return slices.DeleteFunc(readings, func(r reading) bool {
-				return !slices.ContainsFunc(r.parts, func(p *part) bool { return p.From.Known() || p.To.Known() })
-			}), nil
-		}
 	}
-	return readings, nil
+	return slices.DeleteFunc(readings, func(r reading) bool {
+		return published[r.delivery] && !slices.ContainsFunc(r.parts, func(p *part) bool { return p.From.Known() || p.To.Known() })
+	}), nil
+}
+
+// delivery names what a member came with: its archive or, once unzipped, the files whose names start
+// with the same word, as HCPC2019_ANWEB.txt and HCPC2019_Trans.xlsx do.
+func delivery(m *table.Member) string {
+	if m.Path != m.File {
+		return m.File
+	}
+	return m.Name[:strings.IndexAny(m.Name+".", "_-. ")]
 }
 
 func readMember(ctx context.Context, m *table.Member) (reading, error) {

@@ -53,6 +53,23 @@ func TestPublishersFormats(t *testing.T) {
 	}
 }
 
+func TestFolderOfTables(t *testing.T) {
+	folder := t.TempDir()
+	for name, content := range map[string]string{
+		"$dxref.csv": ccsDiagnoses, "drugs.csv": drugTable, "notes.txt": "Some words\n",
+		"GEM_forward.txt": gemForward, "GEM_copy.xlsx": "never opened",
+	} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	v, err := Load(t.Context(), "", []string{folder})
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkGroups(t, v, []groupCase{{LevelCCS, "icd9cm:4019", "ccs:98", Listed}, {"atc1", "ndc:12345067890", "atc:A", Listed}})
+}
+
 func TestUsersTables(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("NDC\tATC\r\n12345-678-90\ta10ba02\r\n")
 	if err != nil {
@@ -69,6 +86,17 @@ func TestUsersTables(t *testing.T) {
 		"lab,panel,panel name\nNa,bmp,Basic panel\nK,bmp,Basic panel": {"panel", "lab:Na", "panel:bmp", Listed},
 	} {
 		checkGroups(t, New(tableOf(t, "mine.csv", content)), []groupCase{want})
+	}
+}
+
+func TestCodeListsOfBothVersions(t *testing.T) {
+	for _, content := range []string{
+		"Condition,System,Code,Description\nsugar,ICD-9-CM,250,Old\nsugar,ICD-10-CM,E11,New\n",
+		"condition,icd9cm,icd10cm\nsugar,250,E11\n",
+	} {
+		checkGroups(t, New(tableOf(t, "list.csv", content)), []groupCase{
+			{"condition", "icd9cm:25000", "condition:sugar", ByParent}, {"condition", "icd10cm:E11", "condition:sugar", Listed},
+		})
 	}
 }
 
@@ -105,6 +133,7 @@ func FuzzReadTable(f *testing.F) {
 	for _, content := range []string{
 		ccsDiagnoses, ccsLabels, ccsr, gemForward, drugTable, orderLine(1, "A00", 0, "A") + orderLine(2, "A01", 0, "B"),
 		hcpcsLine("A0426", 100, 3, "A") + hcpcsLine("A0426", 200, 4, "B"), "0010  A\n0011  B\n",
+		"group,system,code\na,icd9cm,250\n",
 	} {
 		f.Add(content)
 	}

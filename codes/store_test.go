@@ -60,7 +60,10 @@ func TestDamageIsFound(t *testing.T) {
 			}
 		}
 	}
-	_, err := UnmarshalVocab(bytes.Replace(data, []byte(`"version":1`), []byte(`"version":2`), 1))
+	unsorted := Table{parts: []*part{newPart(groupPart, ICD9CM, CCS, true, "4019\t98\n25000\t49\n")}}
+	_, err := UnmarshalVocab(stored(t, New(unsorted)))
+	wantError(t, err, "damaged")
+	_, err = UnmarshalVocab(bytes.Replace(data, []byte(`"version":1`), []byte(`"version":2`), 1))
 	wantError(t, err, "upgrade claimml")
 }
 

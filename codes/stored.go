@@ -97,7 +97,7 @@ func unpackAll(tables []Table) error {
 	for _, t := range tables {
 		for _, p := range t.parts {
 			lines, err := p.unpack()
-			if size += len(lines); err != nil || size > maxUnpacked {
+			if size += len(lines); err != nil || size > maxUnpacked || !lines.wellFormed() {
 				return errDamaged
 			}
 		}
