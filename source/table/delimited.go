@@ -22,7 +22,7 @@ func openDelimited(t *Table, options Options) error {
 			names: d.header.names(), columns: columns, chosenNames: namesOf(t.Columns, columns),
 		}
 		r.key = slices.IndexFunc(r.names, func(name string) bool { return name != "" })
-		for _, name := range r.names {
+		for _, name := range slices.Concat(r.names, totalLabels) {
 			if name != "" {
 				r.sketches[sketch([]byte(name))] = true
 			}
@@ -40,8 +40,8 @@ type delimitedReader struct {
 	cutter *cutter
 	header sampleRow
 	names  []string
-	// key is the first column with a name, and sketches holds those of the names. By them most rows
-	// are soon told from a header.
+	// key is the first column with a name, and sketches holds those of the names and of totalLabels.
+	// By them most rows are soon known to be data.
 	key         int
 	sketches    [sketchCount]bool
 	columns     []int
@@ -121,7 +121,7 @@ func (d *delimitedDecoder) keyCell(row int) []byte {
 }
 
 // isOrdinary is a quick test that most rows of data pass and no other row does: it has the header's
-// width, and its key cell has something in it that is none of the header's names.
+// width, and its key cell has something in it that is no name or label.
 func (d *delimitedDecoder) isOrdinary(row int) bool {
 	if d.width(row) != len(d.names) {
 		return false
@@ -145,6 +145,8 @@ func (d *delimitedDecoder) classify(row int, summary *Summary) (skipped bool, er
 		return false, errorAt(line, "the row has %d of the header's %d cells. Give every row all its cells, and quote a cell that holds a line break", width, len(d.names))
 	case !d.isBlank(row, len(d.names)):
 		return false, errorAt(line, "the row has %d cells, but the header (line %d) names %d. Name every column, and quote a cell that holds %q", width, d.header.line, len(d.names), d.cutter.delimiter)
+	case isTotalLabel(d.keyCell(row)) && !slices.ContainsFunc(d.strings(row)[d.key+1:], isNoSum):
+		summary.Totals.add(Skipped{1, line})
 	case !d.hasOnlyNames(row):
 		return false, nil
 	case slices.EqualFunc(d.strings(row)[:len(d.names)], d.names, strings.EqualFold):

@@ -102,12 +102,12 @@ func TestStrayQuotesAreText(t *testing.T) {
 }
 
 func TestSummaryAccountsForEveryRow(t *testing.T) {
-	table, err := Open(fromText("Title\n\na,b\n1,2\n,\na,b\n3,4"), Options{})
+	table, err := Open(fromText("Title\n\na,b\n1,2\n,\na,b\nTotal,x\nTOTAL,\"1,204.5\"\n3,4"), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	got, err := table.Scan(t.Context(), Scan{})
-	want := Summary{Rows: 2, Titles: Skipped{1, 1}, Blank: Skipped{2, 2}, Headers: Skipped{1, 6}, Unterminated: true}
+	want := Summary{Rows: 3, Totals: Skipped{1, 8}, Titles: Skipped{1, 1}, Blank: Skipped{2, 2}, Headers: Skipped{1, 6}, Unterminated: true}
 	if got != want || err != nil || table.HeaderLine != 3 {
 		t.Errorf("got %+v, %v and header line %d; want %+v and 3", got, err, table.HeaderLine, want)
 	}

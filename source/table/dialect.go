@@ -68,7 +68,7 @@ func findDialect(m *Member, options Options) (dialect, error) {
 		}
 	}
 	if best.delimiter == 0 {
-		return best, cmp.Or(failure, fmt.Errorf("%w: it is empty", ErrNotTable))
+		return best, cmp.Or(failure, errEmpty)
 	}
 	return best, nil
 }

@@ -37,6 +37,8 @@ func TestFixedWidthFaults(t *testing.T) {
 	wantError(t, err, "t.csv: line 2: the line has 17 characters, but the layout needs 18")
 	_, err = readRows(t, fromText(line+strings.Replace(line, "A", "\xC5", 1)), Options{Fields: testFields})
 	wantError(t, err, `line 2: column "name": the text is not UTF-8`)
+	_, err = readRows(t, fromText(""), Options{Fields: testFields})
+	wantError(t, err, "it is empty")
 	_, err = readRows(t, fromText(line), Options{Fields: []Field{{"age", 0, 3}}})
 	wantError(t, err, `the layout gives "age" the start 0`)
 }

@@ -71,7 +71,7 @@ func checkParquetPages(file *parquet.File, chunk *format.ColumnMetaData) error {
 		at += int64(header.CompressedPageSize)
 		if header.CompressedPageSize < 0 || at > end || size > min(chunk.TotalUncompressedSize, maxParquetPage) ||
 			int64(cells) > chunk.NumValues || int64(header.DictionaryPageHeader.V.NumValues) > 8*size {
-			return errors.New("a page has an impossible size")
+			return fmt.Errorf("a page has an impossible size, or more than the limit of %d MiB", maxParquetPage>>20)
 		}
 	}
 	return nil

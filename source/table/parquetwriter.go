@@ -13,6 +13,8 @@ import (
 const (
 	// parquetBatchRows is the number of rows that are gathered before they are encoded.
 	parquetBatchRows = 4096
+	// parquetDictionaryBytes holds any code system. A column of ids outgrows it, and goes on plain.
+	parquetDictionaryBytes = 1 << 20
 	// parquetGroupRows is the number of rows in a row group, which is held in memory until it is full.
 	parquetGroupRows = 128 * parquetBatchRows
 )
@@ -36,7 +38,8 @@ func newParquetWriter(to io.Writer, headings []Heading) *parquetWriter {
 		root.fields = append(root.fields, namedNode{node, heading.Name})
 	}
 	return &parquetWriter{
-		file:     parquet.NewGenericWriter[any](to, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1)),
+		file: parquet.NewGenericWriter[any](to, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
+			parquet.DictionaryMaxBytes(parquetDictionaryBytes)),
 		headings: headings,
 		batch:    make([][]parquet.Value, len(headings)),
 	}

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"strings"
@@ -50,7 +51,7 @@ func (d *sasDataset) check() error {
 		return errTooManyColumns
 	}
 	if len(d.variables) == 0 || d.rowLength < 1 || d.rowLength > MaxLine {
-		return damaged(errors.New("it has no variables, or rows of an impossible length"))
+		return damaged(fmt.Errorf("it has no variables, or rows longer than the limit of %d MiB", MaxLine>>20))
 	}
 	total := 0
 	for _, v := range d.variables {

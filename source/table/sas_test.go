@@ -48,9 +48,9 @@ func TestTransportCutOff(t *testing.T) {
 
 func TestTransportWithTwoDatasets(t *testing.T) {
 	m := FromBytes("two.xpt", fixture(t, "two-datasets.xpt"))
-	wantRows(t, mustRead(t, m, Options{}), [][]string{{"CODE"}, {"0389"}, {"V301"}})
-	wantRows(t, mustRead(t, m, Options{Sheet: "claims"}), expectedRows(t, "sas.csv"))
-	if table := mustOpen(t, m, Options{Expect: []string{"dx"}}); table.Sheet != "CLAIMS" || !slices.Equal(table.OtherSheets, []string{"CODES"}) {
+	wantRows(t, mustRead(t, m, Options{Sheet: "codes"}), [][]string{{"CODE"}, {"0389"}, {"V301"}})
+	wantRows(t, mustRead(t, m, Options{}), expectedRows(t, "sas.csv"))
+	if table := mustOpen(t, m, Options{Expect: []string{"code"}}); table.Sheet != "CODES" || !slices.Equal(table.OtherSheets, []string{"CLAIMS"}) {
 		t.Errorf("got the dataset %q and the others %q", table.Sheet, table.OtherSheets)
 	}
 }

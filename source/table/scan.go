@@ -32,6 +32,8 @@ type Summary struct {
 	// Titles are the rows above the header, Blank those with nothing in any cell, and Headers the
 	// repeats of the header that joining files leaves.
 	Titles, Blank, Headers Skipped
+	// Totals are a spreadsheet's rows of sums: "Total", and then only numbers and empty cells.
+	Totals Skipped
 	// Unterminated says that a text file's last line, though it has all its cells, has no line end.
 	// Many programs write so, but so looks a file that was cut inside its last cell.
 	Unterminated bool
@@ -56,6 +58,7 @@ func (s *Summary) add(other Summary) {
 	s.Titles.add(other.Titles)
 	s.Blank.add(other.Blank)
 	s.Headers.add(other.Headers)
+	s.Totals.add(other.Totals)
 	s.Unterminated = s.Unterminated || other.Unterminated
 }
 
@@ -81,6 +84,9 @@ func (t *Table) Scan(ctx context.Context, scan Scan) (Summary, error) {
 		if column < 0 || column >= len(t.Columns) {
 			return Summary{}, fmt.Errorf("%s: there is no column %d", t.Member.Path, column)
 		}
+	}
+	if t.ambiguity != nil {
+		return Summary{}, locate(t.Member.Path, t.ambiguity)
 	}
 	reader, err := t.start(scan.Columns)
 	if err != nil {

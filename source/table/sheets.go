@@ -8,7 +8,8 @@ import (
 
 // A sheetChoice is one of the tables in a file that may hold several.
 type sheetChoice struct {
-	name string
+	name   string
+	header []string
 	// hits counts the expected names in its header.
 	hits          int
 	empty, hidden bool
@@ -16,20 +17,20 @@ type sheetChoice struct {
 
 // chooseSheet returns the sheet that is named, or else the one that fits best, and notes the others.
 func (t *Table) chooseSheet(sheets []sheetChoice, name string) (int, error) {
-	rank := func(s sheetChoice) int {
+	rank := func(s sheetChoice) []int {
 		switch {
 		case s.empty:
-			return -2
+			return []int{-2}
 		case s.hidden:
-			return -1
+			return []int{-1}
 		}
-		return s.hits
+		return []int{s.hits, len(s.header)}
 	}
 	chosen := 0
 	var names []string
 	for i, sheet := range sheets {
 		names = append(names, sheet.name)
-		if rank(sheet) > rank(sheets[chosen]) {
+		if slices.Compare(rank(sheet), rank(sheets[chosen])) > 0 {
 			chosen = i
 		}
 	}
@@ -42,6 +43,9 @@ func (t *Table) chooseSheet(sheets []sheetChoice, name string) (int, error) {
 	for i, sheet := range sheets {
 		if i != chosen && !sheet.empty {
 			t.OtherSheets = append(t.OtherSheets, sheet.name)
+			if name == "" && !sheet.hidden && slices.EqualFunc(sheet.header, sheets[chosen].header, strings.EqualFold) {
+				t.ambiguity = fmt.Errorf("the sheets %q and %q have the same columns, so one may go on from the other or be a copy of it. Save each that you want as a file of its own, or name one in the layout", t.Sheet, sheet.name)
+			}
 		}
 	}
 	return chosen, nil

@@ -62,7 +62,8 @@ type Options struct {
 	// header from title rows, and to choose a workbook's sheet. None need be present.
 	Expect []string
 	// Sheet names the worksheet, or the dataset of a SAS transport file. By default it is the one
-	// whose header has the most expected names, and the first of those.
+	// whose header has the most expected names, and the widest of those; if another has the same
+	// header, scanning is an error.
 	Sheet string
 	// Delimiter parts the cells of delimited text. By default it is found among , ; | and tab.
 	Delimiter byte
@@ -83,6 +84,9 @@ type Table struct {
 	// HeaderLine is the line of the header, or 0 where the format has none.
 	HeaderLine int
 
+	// ambiguity, if not nil, is why the rows cannot be read. It waits for a scan, since a caller may
+	// see from the header that it has no use for them.
+	ambiguity error
 	// start begins a scan of the chosen columns.
 	start func(columns []int) (blockReader, error)
 }
@@ -96,6 +100,9 @@ func Open(m *Member, options Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(head) == 0 {
+		return nil, locate(m.Path, errEmpty)
+	}
 	t := &Table{Member: m}
 	if err := opener(head, options)(t, options); err != nil {
 		return nil, locate(m.Path, err)
@@ -105,6 +112,8 @@ func Open(m *Member, options Options) (*Table, error) {
 	}
 	return t, nil
 }
+
+var errEmpty = fmt.Errorf("%w: it is empty", ErrNotTable)
 
 var errTooManyColumns = fmt.Errorf("there are more than %d columns, which is the limit. Export only those that are needed", MaxColumns)
 

@@ -40,10 +40,11 @@ func openTransport(t *Table, options Options) error {
 	expected := newNameSet(options.Expect)
 	for i, d := range datasets {
 		d.encoding = textEncoding
-		sheets[i] = sheetChoice{name: d.name, empty: d.rows == 0}
+		var header []string
 		for _, column := range d.columns() {
-			sheets[i].hits += expected.count([]string{column.Name})
+			header = append(header, column.Name)
 		}
+		sheets[i] = sheetChoice{name: d.name, header: header, hits: expected.count(header), empty: d.rows == 0}
 	}
 	chosen, err := t.chooseSheet(sheets, options.Sheet)
 	if err != nil {

@@ -30,7 +30,9 @@ func openXLSX(t *Table, options Options) error {
 		}
 		choice := sheetChoice{name: entry.Name, empty: len(start.rows) == 0, hidden: entry.State != "" && entry.State != "visible"}
 		if !choice.empty {
-			_, choice.hits = findHeader(start.sample(), expected)
+			sample := start.sample()
+			header, hits := findHeader(sample, expected)
+			choice.header, choice.hits = sample[header].cells, hits
 		}
 		choices = append(choices, choice)
 	}
@@ -57,7 +59,7 @@ func openXLSX(t *Table, options Options) error {
 	return nil
 }
 
-// keepData drops the header, the rows above it and its repeats, and accounts for them.
+// keepData drops the header, the rows above it, its repeats and totals, and accounts for them.
 func (s *worksheet) keepData(header int) (skipped Summary) {
 	names := s.cellsOf(s.rows[header])
 	rows, previous := s.rows, 0
@@ -67,12 +69,15 @@ func (s *worksheet) keepData(header int) (skipped Summary) {
 			skipped.Blank.add(Skipped{row.line - previous - 1, previous + 1})
 		}
 		previous = row.line
+		cells := s.cellsOf(row)
 		switch {
 		case i == header:
 		case i < header:
 			skipped.Titles.add(Skipped{1, row.line})
-		case slices.EqualFunc(s.cellsOf(row), names, func(a, b sheetCell) bool { return a.column == b.column && bytes.EqualFold(s.text(a), s.text(b)) }):
+		case slices.EqualFunc(cells, names, func(a, b sheetCell) bool { return a.column == b.column && bytes.EqualFold(s.text(a), s.text(b)) }):
 			skipped.Headers.add(Skipped{1, row.line})
+		case isTotalLabel(s.text(cells[0])) && !slices.ContainsFunc(cells[1:], func(c sheetCell) bool { return !c.uncomputed && isNoSum(string(s.text(c))) }):
+			skipped.Totals.add(Skipped{1, row.line})
 		default:
 			s.rows = append(s.rows, row)
 		}

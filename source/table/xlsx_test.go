@@ -52,6 +52,7 @@ func TestXLSX(t *testing.T) {
 			{123456789012345, 38.9, " x ", [2]any{admitted.Truncate(24 * time.Hour), "[$-409]d\\-mmm\\-yy;@"}, true},
 			{"ID", "dx", "zip", "date", "paid"},
 			{9007199254740993, nil, nil, nil, [2]any{0.5, "h:mm"}, "stray"},
+			{"Grand Total", nil, nil, nil, 12.5},
 		})
 		m, options := FromBytes("t.xlsx", data), Options{Expect: []string{"dx"}}
 		wantRows(t, mustRead(t, m, options), [][]string{
@@ -63,7 +64,7 @@ func TestXLSX(t *testing.T) {
 		table := mustOpen(t, m, options)
 		wantKinds(t, table, map[string]Kind{"id": Number, "dx": Number, "zip": Text, "date": Date})
 		summary, _ := table.Scan(t.Context(), Scan{})
-		if want := (Summary{Rows: 3, Titles: Skipped{1, 1}, Blank: Skipped{1, 2}, Headers: Skipped{1, 6}}); summary != want {
+		if want := (Summary{Rows: 3, Totals: Skipped{1, 8}, Titles: Skipped{1, 1}, Blank: Skipped{1, 2}, Headers: Skipped{1, 6}}); summary != want {
 			t.Errorf("got %+v, want %+v", summary, want)
 		}
 		if table.Sheet != "Claims" || table.HeaderLine != 3 || !slices.Equal(table.OtherSheets, []string{"Sheet1"}) {
@@ -73,6 +74,13 @@ func TestXLSX(t *testing.T) {
 		wantError(t, err, `there is no sheet "Stays". Name one of ["Sheet1" "Claims"]`)
 		wantCutsRefused(t, "t.xlsx", data, 499)
 	}
+}
+
+func TestXLSXWithLikeSheets(t *testing.T) {
+	m := FromBytes("t.xlsx", excelFile(t, false, [][]any{{"notes"}, {"x"}}))
+	_, err := readRows(t, m, Options{})
+	wantError(t, err, `the sheets "Sheet1" and "Claims" have the same columns`)
+	wantRows(t, mustRead(t, m, Options{Sheet: "claims"}), [][]string{{"notes"}, {"x"}})
 }
 
 // sheetFile returns the least workbook that holds the given rows and shared strings.
