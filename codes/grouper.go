@@ -28,7 +28,16 @@ func (g *grouper) listed(key string) []string {
 	return nil
 }
 
+// group returns a code's groups.
 func (g *grouper) group(value string) grouping {
+	found := g.find(value)
+	isNone := func(group string) bool { return group == "" }
+	found.sure, found.possible = slices.DeleteFunc(found.sure, isNone), slices.DeleteFunc(found.possible, isNone)
+	return found
+}
+
+// find returns a code's groups, among which "" says that a table puts it in none.
+func (g *grouper) find(value string) grouping {
 	key := keyOf(Code{g.from, value})
 	if groups := g.listed(key); groups != nil {
 		return grouping{sure: groups, placement: Listed}

@@ -74,6 +74,16 @@ func TestCodeListGroupsOnlyItsCodes(t *testing.T) {
 	}
 }
 
+func TestBlankGroupIsNotInherited(t *testing.T) {
+	v := New(tableOf(t, "list.csv", "icd10cm,flag\nE11,sugar\nE119,\n"),
+		tableOf(t, "multi.csv", "'ICD-9-CM CODE','CCS LVL 1','CCS LVL 2'\n'25000','3',' '\n'25001','3','3.2'\n"))
+	checkGroups(t, v, []groupCase{
+		{"flag", "icd10cm:E1165", "flag:sugar", ByParent},
+		{"flag", "icd10cm:E119", "", Ungrouped},
+		{"ccs2", "icd9cm:25000", "ccs2:3", Listed},
+	})
+}
+
 func TestTablesChain(t *testing.T) {
 	v := New(tableOf(t, "a.csv", "local,icd9cm\nx1,401.9\nx2,401.9\n"), tableOf(t, "ccs.zip", ccsZip(t)))
 	checkGroups(t, v, []groupCase{{LevelCCS, "local:X1", "ccs:98", Listed}, {LevelCategory, "local:x2", "icd9cm:401", Listed}})

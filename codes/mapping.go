@@ -25,6 +25,7 @@ func (g grid) read() (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
+	fillDepths(targets)
 	b := partsBuilder{lists: map[partKey]*listBuilder{}}
 	for _, source := range sources {
 		if err := g.normalizeSource(source, lines); err != nil {
@@ -76,6 +77,25 @@ func (g grid) fill(columns []*column) ([]int, error) {
 		*into[i] = column
 	}
 	return lines, nil
+}
+
+// fillDepths gives a branch of multi-level CCS that ends early its last group at each deeper level, so
+// that every level covers every code.
+func fillDepths(targets []*column) {
+	for i := 1; i < len(targets); i++ {
+		above, c := targets[i-1], targets[i]
+		if !isCCS(above.system) || above.system.numbered() || !isCCS(c.system) || c.system <= above.system || c.system.numbered() {
+			continue
+		}
+		for row, cell := range c.values {
+			if !isBlank(trim(cell)) {
+				continue
+			}
+			if c.values[row] = above.values[row]; c.texts != nil && above.texts != nil {
+				c.texts[row] = above.texts[row]
+			}
+		}
+	}
 }
 
 // procedureGroups returns the system of a column's groups where the codes are procedures.
@@ -159,8 +179,11 @@ func (g grid) addGroups(b *partsBuilder, source, target *column, lines []int) (*
 		for _, group := range groups {
 			into.add(keyOf(Code{source.system, source.values[row]}), group)
 		}
-		if len(groups) == 1 {
+		switch {
+		case len(groups) == 1:
 			normal.values[row] = groups[0]
+		case len(groups) == 0 && source.system.nested():
+			into.add(source.values[row], "") // listed in no group, so it takes none from its relatives
 		}
 	}
 	return &normal, nil
@@ -228,8 +251,8 @@ func (b *partsBuilder) parts(published bool) []*part {
 	var parts []*part
 	for _, key := range b.order {
 		lines := b.lists[key].list()
-		if key.to == ATC {
-			lines = finest(lines)
+		if key.kind == groupPart {
+			lines = finest(lines, key.to == ATC)
 		}
 		if lines == "" {
 			continue
@@ -242,13 +265,15 @@ func (b *partsBuilder) parts(published bool) []*part {
 	return parts
 }
 
-// finest drops the groups of a code that are ancestors of its other groups, as where a table has a
-// column for each level of ATC.
-func finest(lines list) list {
+// finest drops what a code's other lines say better, where a table has several columns of groups: that
+// it has no group and, if groups are nested, a group's ancestors.
+func finest(lines list, nested bool) list {
 	var kept strings.Builder
+	kept.Grow(len(lines))
 	rest := string(lines)
 	for line := range strings.Lines(rest) {
-		if rest = rest[len(line):]; !strings.HasPrefix(rest, line[:len(line)-1]) {
+		rest = rest[len(line):]
+		if vague := nested || strings.HasSuffix(line, "\t\n"); !vague || !strings.HasPrefix(rest, line[:len(line)-1]) {
 			kept.WriteString(line)
 		}
 	}

@@ -26,7 +26,7 @@ type partKind string
 
 const (
 	descriptionPart partKind = "descriptions" // code to text
-	groupPart       partKind = "groups"       // code to group
+	groupPart       partKind = "groups"       // code to group, or to "" if it is listed in none
 	translationPart partKind = "translations" // code to its equivalent in the other ICD version, or ""
 )
 
