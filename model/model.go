@@ -62,7 +62,7 @@ func (m *Model) Describe(column features.Column) string {
 	case features.Sex:
 		return column.Value + " sex"
 	case features.Race:
-		return "race " + column.Value
+		return "race: " + column.Value
 	}
 	description, known := m.descriptions.Load(column.Feature.Code)
 	if !known {

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -123,46 +120,4 @@ func (f *riskFlags) run(ctx context.Context, app *app, options risk.Options, pat
 		return err
 	}
 	return app.printRisk(result, f.out)
-}
-
-// printRisk prints the figures of a study whose results are in the folder.
-func (a *app) printRisk(result *risk.Result, folder string) error {
-	a.endProgress()
-	if result.Model.Memorises() {
-		a.notef("%s memorises single patients or small groups, so only you can read it. Guard it as you guard the data.",
-			filepath.Join(folder, study.ModelFile))
-	}
-	m := result.Metrics()
-	if a.json {
-		return a.printJSON(m)
-	}
-	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "target\tpatients\tcases\tAUC\tage and sex\tAUPRC\tfigures by\t")
-	for _, t := range m.Targets {
-		baseline := ""
-		if t.Baseline != nil {
-			baseline = t.Baseline.AUC.Brief()
-		}
-		fmt.Fprintf(w, "%s\t%v\t%v\t%v\t%s\t%s\t%s\t%s\n", t.Name, t.Rows, t.Cases, t.AUC, baseline, t.AUPRC.Brief(), t.Validation, t.Description)
-	}
-	if len(m.Targets) > 1 {
-		fmt.Fprintf(w, "mean\t\t\t%v\t\t%s\t\t\n", m.MeanAUC, m.MeanAUPRC.Brief())
-	}
-	if len(m.Targets[0].Comparison) > 0 {
-		fmt.Fprintln(w, "\ntarget\tmethod\tsampling\tfeatures\tmean AUC")
-	}
-	for _, t := range m.Targets {
-		for _, arm := range t.Comparison {
-			seen := "all"
-			if !arm.Demographics {
-				seen = "codes only"
-			}
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%v\n", t.Name, arm.Method, arm.Sampling, seen, arm.AUC)
-		}
-	}
-	if m.Synthetic {
-		fmt.Fprintln(w, "\nThe data are synthetic, so these figures say nothing about real patients.")
-	}
-	fmt.Fprintf(w, "\nReport: %s\n", reportPath(folder))
-	return w.Flush()
 }

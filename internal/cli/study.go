@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -91,5 +90,3 @@ func (a *app) save(ctx context.Context, result studyResult, out *study.Results) 
 	}
 	return err
 }
-
-func reportPath(folder string) string { return filepath.Join(folder, report.Page) }

@@ -30,6 +30,17 @@ func cellOf(age float32, sex claims.Sex) int {
 	return year*sexCells + int(sex)
 }
 
+// anyAgeOrSex reports whether the baseline has anything to go by.
+func anyAgeOrSex(units *features.Units) bool {
+	view := units.View(features.Mask{})
+	for i := range units.Len() {
+		if units.Sex(i) != claims.UnknownSex || !math.IsNaN(float64(view.Age(i))) {
+			return true
+		}
+	}
+	return false
+}
+
 // cellMatrix returns a row for each cell. The steps add up, so the ridge penalty smooths over age.
 func cellMatrix() *learn.Matrix {
 	const (

@@ -18,9 +18,10 @@ const (
 	probeRows = 1000
 	// effectRows is the most patients over whom a code's effect is averaged.
 	effectRows = 50
-	// stageSpecificity is where sensitivity is read off as trees are added.
-	stageSpecificity = 0.9
 )
+
+// stageFalseAlarms are the false positive rates at which sensitivity is read off as trees are added.
+var stageFalseAlarms = []float64{0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.11, 0.12, 0.13, 0.14, 0.15}
 
 // A leader is one of the columns that a model leans on most.
 type leader struct {
@@ -133,10 +134,8 @@ func (f *fitting) effect(ctx context.Context, training sample, rows []int32, col
 
 // A stage is how well the first trees of a model do.
 type stage struct {
-	trees int
-	auc   metrics.Estimate
-	// flagged is the table at stageSpecificity.
-	flagged *metrics.Confusion
+	trees            int
+	auc, sensitivity metrics.Estimate
 }
 
 // measureStages scores the probe with all the trees, half of them, a quarter, and so on.
@@ -152,19 +151,21 @@ func (f *fitting) measureStages(ctx context.Context, probe sample) ([]stage, err
 		if err != nil {
 			return nil, err
 		}
-		stages = append(stages, stage{n, ranking.AUC(), ranking.Confusion(cutAtSpecificity(ranking, stageSpecificity))})
+		stages = append(stages, stage{n, ranking.AUC(), smoothSensitivity(ranking)})
 	}
 	slices.Reverse(stages)
 	return stages, nil
 }
 
-// cutAtSpecificity returns the last cut whose specificity is at least the given one.
-func cutAtSpecificity(ranking *metrics.Ranking, specificity float64) int {
-	best := 0
-	for cut := 1; cut <= ranking.Len() && ranking.Point(cut).FalsePositiveRate <= 1-specificity; cut++ {
-		if ranking.Separates(cut) {
-			best = cut
-		}
+// smoothSensitivity returns the mean sensitivity over stageFalseAlarms, with the interval of a
+// proportion. Unlike the sensitivity at one cut, it gives away no count of patients.
+func smoothSensitivity(ranking *metrics.Ranking) metrics.Estimate {
+	mean := 0.0
+	for _, sensitivity := range metrics.MeanROC([][]metrics.Point{ranking.Curve()}, stageFalseAlarms, 0) {
+		mean += sensitivity.Value / float64(len(stageFalseAlarms))
 	}
-	return best
+	cases, _ := ranking.Flagged(ranking.Len())
+	e := metrics.Proportion(int(math.Round(mean*float64(cases))), cases)
+	e.Value = min(max(mean, e.Low), e.High)
+	return e
 }

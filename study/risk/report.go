@@ -18,7 +18,7 @@ type composer struct {
 
 func (c composer) document(m Metrics, version string) report.Document {
 	doc := report.Document{
-		Subtitle: "Who has the condition without the code? A model of each patient's other codes and demographics.",
+		Subtitle: "Who has the condition without the code? Method: " + c.methodTitle() + ".",
 		Lead:     []report.Block{study.SyntheticWarning(c.origin), c.coverageCallout()},
 		Footer:   fmt.Sprintf("Made by claimml %s with seed %d. run.json has the command and the checksums.", version, c.Seed),
 	}
@@ -34,6 +34,13 @@ func (c composer) document(m Metrics, version string) report.Document {
 	}
 	doc.Sections = append(doc.Sections, c.methods(), c.dataRead())
 	return doc
+}
+
+func (c composer) methodTitle() string {
+	if c.Balanced {
+		return c.Method + ", with repeated random sub-sampling"
+	}
+	return c.Method
 }
 
 func (c composer) target(i int, m Metrics) targetComposer {
@@ -67,6 +74,9 @@ func (c composer) coverageCallout() report.Callout {
 func (c composer) commonCautions() []string {
 	cautions := []string{"This is no forecast: the features come from the same claims as the label. " +
 		"And the label is the code, not the disease, so uncoded cases count as controls."}
+	if !c.hasDemographics {
+		cautions = append(cautions, "The data gives neither age nor sex, so the baseline is a coin toss and easy to beat.")
+	}
 	if c.model.Memorises() {
 		cautions = append(cautions, "The model file describes single patients or small groups. Guard it as you guard the data.")
 	}

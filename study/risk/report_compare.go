@@ -44,9 +44,11 @@ func (t targetComposer) comparisonSection() report.Section {
 	for _, balanced := range []bool{true, false} {
 		for _, method := range r.Compare {
 			m := t.figures.Comparison[r.armIndex(method, balanced)]
-			table.Rows = append(table.Rows, []report.Cell{
-				report.Text(method), report.Text(m.Sampling), m.AUC, m.Difference, m.P, m.DeLongP, m.DeLongSE, m.HanleyMcNeilSE,
-			})
+			row := []report.Cell{report.Text(method), report.Text(m.Sampling), m.AUC, nil, nil, nil, m.DeLongSE, m.HanleyMcNeilSE}
+			if method != r.Compare[0] {
+				row[3], row[4], row[5] = m.Difference, m.P, m.DeLongP
+			}
+			table.Rows = append(table.Rows, row)
 		}
 		// One repeat's curve would show its single patients.
 		if t.whole.inFull && (len(c.repeats) > 1 || t.whole.rule.Private) {

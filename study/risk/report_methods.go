@@ -90,5 +90,5 @@ func (c composer) modelText() string {
 	if targets := c.targets; len(targets) == 1 {
 		return targets[0].findings.Description
 	}
-	return "Each target had a model of its own, by claimml's method " + c.Method + "."
+	return "Each target had a model of its own, by claimml's method " + c.methodTitle() + "."
 }

@@ -253,26 +253,26 @@ func (t targetComposer) excludeFlag() string {
 
 func (t targetComposer) trees() report.Section {
 	section := report.Section{Title: "Number of trees"}
+	if len(t.stages) < 2 || t.figures.TestCases.Suppressed() {
+		return section
+	}
 	table := report.Table{
 		Name: "trees", Caption: "The first trees alone", Columns: []string{"Trees", "Sensitivity", "AUC"},
-		Note: fmt.Sprintf("Sensitivity is at a specificity of %.0f%%. The figures are from a sample of at most %d test cases and as many controls, "+
-			"so they differ a little from those above.", 100*stageSpecificity, probeRows),
+		Note: fmt.Sprintf("Sensitivity is averaged over specificities from 85 to 95%%. The figures are from a sample of at most %d test cases and as many controls, "+
+			"so they differ a little from those above.", probeRows),
 	}
 	series := report.Series{Kind: report.Points}
 	for _, s := range t.stages {
-		gate := t.figures.TestCases.Unless(t.whole.rule.Count(s.flagged.TruePositives), t.whole.rule.Count(s.flagged.FalseNegatives))
-		sensitivity := report.Percent(s.flagged.Sensitivity()).Unless(gate)
+		sensitivity := report.Percent(s.sensitivity)
 		series.Add(float64(s.trees), sensitivity)
 		table.Rows = append(table.Rows, []report.Cell{
-			report.Number(float64(s.trees), 0), sensitivity, report.Decimal(s.auc, 3).Unless(t.figures.TestCases),
+			report.Number(float64(s.trees), 0), sensitivity, report.Decimal(s.auc, 3),
 		})
 	}
-	if len(t.stages) > 1 && !t.figures.TestCases.Suppressed() {
-		section.Blocks = []report.Block{report.Row{report.Chart{
-			Name: "trees", Title: "Sensitivity against the number of trees", Caption: "A curve that has levelled off needs no more trees.",
-			X: report.Axis{Label: "Trees", Log: true}, Y: report.Axis{Label: "Sensitivity", Percent: true}, Series: []report.Series{series},
-		}, table}}
-	}
+	section.Blocks = []report.Block{report.Row{report.Chart{
+		Name: "trees", Title: "Sensitivity against the number of trees", Caption: "A curve that has levelled off needs no more trees.",
+		X: report.Axis{Label: "Trees", Log: true}, Y: report.Axis{Label: "Sensitivity", Percent: true}, Series: []report.Series{series},
+	}, table}}
 	return section
 }
 

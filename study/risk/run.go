@@ -43,6 +43,8 @@ type run struct {
 	// steps is the attrition that all targets share.
 	steps    []study.Step
 	coverage []coverage
+	// hasDemographics says that some training patient has an age or a sex.
+	hasDemographics bool
 	// smallGroups counts the groups of Each that had too few cases to become targets.
 	smallGroups int
 	seconds     study.Seconds
@@ -69,7 +71,7 @@ func Run(ctx context.Context, data claims.Source, options Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	r.inFull = len(sets) <= mostInFull
+	r.inFull, r.hasDemographics = len(sets) <= mostInFull, anyAgeOrSex(r.train)
 	r.seconds = study.Seconds{Read: r.origin.Seconds + r.testOrigin.Seconds, Features: time.Since(start).Seconds()}
 
 	result := &Result{run: r, Model: r.model}

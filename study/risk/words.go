@@ -55,6 +55,9 @@ func nameColumn(m *model.Model, column features.Column) (description, code strin
 	if code = feature.Code.Dotted(); feature.Level == codes.LevelChapter {
 		code = feature.Code.Value
 	}
+	if description == "" && (feature.Level == codes.LevelCategory || feature.Level == codes.LevelSubcategory) {
+		description = "Codes that start with " + code
+	}
 	if !slices.Equal(m.Systems, []codes.System{feature.Code.System}) {
 		code = feature.Code.System.Title() + " " + code
 	}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/study"
+	"github.com/claimml/claimml/study/risk"
+)
+
+var trailingBlanks = regexp.MustCompile(`(?m) +$`)
+
+// printRisk prints the figures of a study whose results are in the folder.
+func (a *app) printRisk(result *risk.Result, folder string) error {
+	if result.Model.Memorises() {
+		a.notef("%s memorises single patients or small groups, so only you can read it. Guard it as you guard the data.",
+			filepath.Join(folder, study.ModelFile))
+	}
+	m := result.Metrics()
+	if a.json {
+		return a.printJSON(m)
+	}
+	var text bytes.Buffer
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	printTargets(w, m)
+	printComparisons(w, m)
+	fmt.Fprintln(w)
+	if m.Synthetic {
+		fmt.Fprintln(w, "The data are synthetic, so these figures say nothing about real patients.")
+	}
+	if slices.ContainsFunc(m.Targets, func(t risk.TargetMetrics) bool { return t.Cases.Suppressed() || t.AUC.String() == report.Withheld }) {
+		fmt.Fprintf(w, "%s Too few patients to publish. The figures are in %s.\n", report.Withheld, filepath.Join(folder, study.PrivateFolder, report.Page))
+	}
+	fmt.Fprintf(w, "Report: %s\n", filepath.Join(folder, report.Page))
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return a.printf("%s", trailingBlanks.ReplaceAll(text.Bytes(), nil))
+}
+
+func printTargets(w io.Writer, m risk.Metrics) {
+	fmt.Fprintln(w, "target\tpatients\tcases\tAUC\tage and sex\tAUPRC\tfigures by\t")
+	for _, t := range m.Targets {
+		baseline := ""
+		if t.Baseline != nil {
+			baseline = t.Baseline.AUC.Brief()
+		}
+		fmt.Fprintf(w, "%s\t%v\t%v\t%v\t%s\t%s\t%s\t%s\n", t.Name, t.Rows, t.Cases, t.AUC, baseline, t.AUPRC.Brief(), t.Validation, t.Description)
+	}
+	if len(m.Targets) > 1 {
+		fmt.Fprintf(w, "mean\t\t\t%v\t\t%s\t\t\n", m.MeanAUC, m.MeanAUPRC.Brief())
+	}
+}
+
+func printComparisons(w io.Writer, m risk.Metrics) {
+	if len(m.Targets[0].Comparison) > 0 {
+		fmt.Fprintln(w, "\ntarget\tmethod\tsampling\tfeatures\tmean AUC")
+	}
+	for _, t := range m.Targets {
+		for _, arm := range t.Comparison {
+			seen := "all"
+			if !arm.Demographics {
+				seen = "codes only"
+			}
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%v\n", t.Name, arm.Method, arm.Sampling, seen, arm.AUC)
+		}
+	}
+}
