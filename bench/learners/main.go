@@ -1,0 +1,124 @@
+// Command learners times one of claimml's methods on matrices that bench/matrices.py wrote, so that
+// it and the peers see the very same cells.
+//
+//	learners [-threads N] [-explain ROWS] TRAIN TEST SCORES METHOD [KEY=VALUE...]
+//
+// It writes the test scores to SCORES as float64, and prints its times as JSON.
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"flag"
+	"log"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"strings"
+	"time"
+
+	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/learn/methods"
+	"github.com/claimml/claimml/learn/tree"
+)
+
+var (
+	threads = flag.Int("threads", 1, "threads to use")
+	repeats = flag.Int("repeats", 3, "runs of each step, of which the fastest counts")
+	explain = flag.Int("explain", 0, "test rows to explain")
+	profile = flag.String("profile", "", "write a CPU profile to this file")
+)
+
+func main() {
+	if flag.Parse(); flag.NArg() < 4 {
+		log.Fatal("usage: learners [flags] TRAIN TEST SCORES METHOD [KEY=VALUE...]")
+	}
+	// The garbage collector gets no core of its own.
+	runtime.GOMAXPROCS(*threads)
+	ctx, env, settings := context.Background(), learn.Env{Seed: 1, Threads: *threads, ScoreOnly: true}, map[string]string{}
+	for _, setting := range flag.Args()[4:] {
+		key, value, _ := strings.Cut(setting, "=")
+		settings[key] = value
+	}
+	learner := must(methods.New(flag.Arg(3), methods.Options{Settings: settings, Uncalibrated: true}))
+	train, test := must(read(flag.Arg(0))), must(read(flag.Arg(1)))
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
+
+	var predictor learn.Predictor
+	var scores [][]float64
+	figures := map[string]float64{}
+	figures["fit"] = fastest(func() { predictor = must(learner.Fit(ctx, train, env)).Predictor })
+	figures["predict"] = fastest(func() { scores = must(predictor.Predict(ctx, test.Rows, env)) })
+	if *explain > 0 {
+		rows := make([]int32, *explain)
+		for i := range rows {
+			rows[i] = int32(i)
+		}
+		x := test.Rows.(*learn.Matrix).Pick(rows)
+		figures["explain"] = fastest(func() { must(learn.Explain(ctx, predictor, 0, x, env)) })
+	}
+	if ensemble, ok := predictor.(learn.PerLabel)[0].(*tree.Ensemble); ok {
+		for _, member := range ensemble.Members() {
+			figures["nodes"] += float64(len(member.Nodes)) / float64(ensemble.Trees())
+		}
+	}
+	check(os.WriteFile(flag.Arg(2), learn.Pack(scores[0]), 0o600))
+	check(json.NewEncoder(os.Stdout).Encode(figures))
+}
+
+func fastest(step func()) (seconds float64) {
+	for i := range *repeats {
+		start := time.Now()
+		step()
+		if took := time.Since(start).Seconds(); i == 0 || took < seconds {
+			seconds = took
+		}
+	}
+	return seconds
+}
+
+// read reads three int32 (rows, flag columns, listed flags), then the start of each row's flags and
+// one more, the flags, each row's age as float32, and each row's label as a byte.
+func read(path string) (learn.Data, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return learn.Data{}, err
+	}
+	defer file.Close()
+	in := bufio.NewReader(file)
+	next := func(into any) error { return binary.Read(in, binary.LittleEndian, into) }
+	var size [3]uint32
+	if err := next(&size); err != nil {
+		return learn.Data{}, err
+	}
+	start, flags, ages, labels := make([]uint32, size[0]+1), make([]uint32, size[2]), make([]float32, size[0]), make([]learn.Label, size[0])
+	if err := errors.Join(next(start), next(flags), next(ages), next(labels)); err != nil {
+		return learn.Data{}, err
+	}
+	x := learn.NewMatrix(int(size[1]), 1)
+	for i, age := range ages {
+		row := learn.Row{Flags: flags[start[i]:start[i+1]]}
+		if age != 0 {
+			row.Columns, row.Values = size[1:2], ages[i:i+1]
+		}
+		x.Append(row)
+	}
+	return learn.Data{Rows: x, Labels: [][]learn.Label{labels}}, nil
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
