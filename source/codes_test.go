@@ -66,6 +66,10 @@ func TestCodesAsUsersHaveThem(t *testing.T) {
 		options: Options{System: codes.ICD10CM},
 		want:    "patient,system,code\np,icd10cm,E119\np,ndc,00002143380",
 	}, {
+		name:  "a code that a spreadsheet formatted",
+		files: files{"a.csv": "member_id,ndc\np,5.9651E+10"},
+		err:   `line 2: column "ndc": 5.9651E\+10 is a code that was formatted as a number`,
+	}, {
 		name:  "several codes in a cell",
 		files: files{"a.csv": "member_id,dx\np,I10\nq,E11.9; I10"},
 		err:   `line 3: column "dx": "E11.9; I10" holds several codes`,

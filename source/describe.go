@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // describe says, a sentence each, how the files are read. It names files without their folders.
 func (p *plan) describe() (sentences []string) {
+	said := map[string]bool{}
 	say := func(format string, args ...any) {
-		if sentence := fmt.Sprintf(format, args...); !slices.Contains(sentences, sentence) {
-			sentences = append(sentences, sentence)
+		if sentence := fmt.Sprintf(format, args...); !said[sentence] {
+			sentences, said[sentence] = append(sentences, sentence), true
 		}
 	}
 	for _, t := range p.layout.tables {
@@ -36,7 +36,7 @@ func (p *plan) describe() (sentences []string) {
 			say("Of %s, the sheet %s is read, and not %s.", in.name(), in.table.Sheet, listed(others))
 		}
 		if in.unread != nil && (p.drafted || p.layout.name == "events") {
-			say("Columns of %s that are not read: %s.", in.name(), listed(in.unread))
+			say("Columns that are not read: %s.", listed(in.unread))
 		}
 	}
 	sentences = append(sentences, p.layout.notes...)
@@ -45,7 +45,7 @@ func (p *plan) describe() (sentences []string) {
 		for _, m := range p.unused {
 			names = append(names, m.Name)
 		}
-		say("Files that are not read: %s.", strings.Join(slices.Compact(names), ", "))
+		say("Files that are not read: %s.", listed(slices.Compact(names)))
 	}
 	return sentences
 }

@@ -206,7 +206,7 @@ func (d *drafter) writeTable(s *sheet) {
 	}
 	d.printf("  - name: %s    # %s", name, strconv.Quote(s.input.name()))
 	d.writePatient(s)
-	for _, role := range strings.Fields("encounter date birth death race weight provider numbered synthetic") {
+	for role := range strings.FieldsSeq("encounter date birth death race weight provider numbered synthetic") {
 		d.writeKey(role, s.field(role))
 	}
 	if !s.has("system") {

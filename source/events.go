@@ -85,7 +85,7 @@ func (r *rowReader) isWide() bool { return r.room > 1 }
 
 func (r *rowReader) hasCodeCell(row int) bool {
 	for _, s := range r.slots {
-		if first, end := cellsOf(s.code, row); first < end && len(s.code.At(first)) > 0 {
+		if first, end := cellsOf(s.code, row); first < end && hasValue(s.code.At(first)) {
 			return true
 		}
 	}

@@ -67,10 +67,10 @@ var roles = []role{
 	newRole("system", `system|codesystem|codetype|vocabulary`),
 	newRole("code", `code`),
 	newRole("icd9cm...", aFirst+`icd9(cm)?`+aDx+`?`+aSlot),
-	newRole("icd10cm...", aFirst+`icd10(cm)?`+aDx+`?`+aSlot),
+	newRole("icd10cm...", aFirst+`icd10(cm)?`+aDx+`?`+aSlot+`|i10dx\d+`),
 	newRole("diagnosis...", aFirst+`(icd)?`+aDx+aSlot+`|icd`+aSlot),
 	newRole("icd9pcs...", `icd9(pcs|`+aProc+`)`+aSlot),
-	newRole("icd10pcs...", `icd10(pcs|`+aProc+`)`+aSlot),
+	newRole("icd10pcs...", `icd10(pcs|`+aProc+`)`+aSlot+`|i10pr\d+`),
 	newRole("procedure...", aFirst+`(icd)?`+aProc+aSlot+`|pr\d\d?`),
 	newRole("hcpcs...", `(cpt4?|hcpcs|cpthcpcs)`+aSlot),
 	newRole("revenue...", `rev(enue)?(center|cntr)?(code|cd)\d{0,2}|revcntr`),
@@ -178,7 +178,11 @@ func recognise(in *input, choices map[string]choice) *sheet {
 			}
 		}
 	}
+	_, weighed := s.choices["weight"]
 	for column, c := range in.header.columns {
+		if !taken[column] && in.header.folded[column] == "weight" && s.has("system") && !s.has("weight") && !weighed {
+			take("weight", column) // outside an event table it may be the body's
+		}
 		if !taken[column] && c.Name != "" {
 			s.spare = append(s.spare, c.Name)
 		}

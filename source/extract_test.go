@@ -32,6 +32,14 @@ func TestOwnExtract(t *testing.T) {
 		files: files{"a.csv": "member_id,age\np,50\nq,60", "b.csv": "member_id,claim_id,dx\np,1,I10"},
 		want:  "patient,encounter,age,system,code\np,1,50,icd10cm,I10\nq,,60,,",
 	}, {
+		name:  "HCUP's names beside a member's id",
+		files: files{"a.csv": "member_id,I10_DX1\np,I10\np,E119"},
+		want:  "patient,system,code\np,icd10cm,E119\np,icd10cm,I10",
+	}, {
+		name:  "an event table with other names for some columns",
+		files: files{"a.csv": "patient,svc_date,gender,weight,system,code\np,2019-03-02,F,2,x,a"},
+		want:  "patient,date,sex,system,code,weight\np,2019-03-02,F,x,a,2",
+	}, {
 		name:  "an id that is not obvious",
 		files: files{"a.csv": "CARD_NO,dx1\np,I10"},
 		err:   `--column patient=CARD_NO, or --column patient=none`,

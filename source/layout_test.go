@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -39,6 +40,38 @@ func TestLayoutOfVersion1(t *testing.T) {
 			dropped("voided claims"): 1, dropped("test rows"): 1, dropped("codes in the column junk"): 1, cancelledRows: 1, noCodeMark: 1,
 		},
 		reading: []string{"A note."},
+	}})
+}
+
+func exampleLayout(name string) string { return filepath.Join("..", "docs", "examples", name+".yaml") }
+
+func TestWorkedExamples(t *testing.T) {
+	drugs := "metformin,repaglinide,nateglinide,chlorpropamide,glimepiride,acetohexamide,glipizide,glyburide,tolbutamide," +
+		"pioglitazone,rosiglitazone,acarbose,miglitol,troglitazone,tolazamide,examide,citoglipton,insulin,glyburide-metformin," +
+		"glipizide-metformin,glimepiride-pioglitazone,metformin-rosiglitazone,metformin-pioglitazone"
+	others := strings.Repeat(",No", 22)
+	runExamples(t, []example{{
+		name: "uci-diabetes-130", options: Options{Layout: exampleLayout("uci-diabetes-130")},
+		files: files{"a.csv": "encounter_id,patient_nbr,race,gender,age,diag_1,diag_2," + drugs +
+			"\n100,7,Caucasian,Female,[70-80),250.83,?,Up" + others + "\n99,7,?,Female,[70-80),38,,No" + others},
+		want: `
+			patient,encounter,setting,age,sex,race,system,code
+			7,99,inpatient,75,F,white,icd9cm,038
+			7,100,inpatient,75,F,white,drug,metformin
+			7,100,inpatient,75,F,white,icd9cm,25083`,
+	}, {
+		name: "mimic-iv-demo-events", options: Options{Layout: exampleLayout("mimic-iv-demo-events")},
+		files: files{"a.csv": `
+			subject_id,time,code,value
+			1,,GENDER//M,
+			1,2100-01-01 00:00:00,MEDS_BIRTH,
+			1,2150-01-01 06:30:00,LAB//50912//mg/dL,1.2
+			1,2150-01-01 07:00:00,ED_OUT,
+			1,2150-01-01 09:00:00,DIAGNOSIS//ICD//9//E8889,`},
+		want: `
+			patient,date,age,sex,system,code,value,time
+			1,2150-01-01,50,M,icd9cm,E8889,,
+			1,2150-01-01,50,M,lab,50912,1.2,6.5`,
 	}})
 }
 

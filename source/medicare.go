@@ -77,7 +77,7 @@ func medicareCover(cells []string, died time.Month) (medical, drugs months) {
 		if (entitlement == "3" || entitlement == "C") && (isMissing(hmo) || hmo == "0" || hmo == "4") {
 			medical |= 1 << month
 		}
-		if len(contract) > 1 || contract != "" && !strings.Contains("0NX*.", contract) {
+		if len(contract) > 1 || contract != "" && !strings.ContainsAny(contract, "0NX*.") {
 			drugs |= 1 << month
 		}
 	}

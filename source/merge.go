@@ -168,13 +168,15 @@ func (m *merger) findEncounters() {
 	if len(m.runs) > 1 && !slices.IsSortedFunc(m.runs, compareRuns) {
 		slices.SortFunc(m.runs, func(a, b runRef) int { return cmp.Or(compareRuns(a, b), a.index-b.index) })
 	}
-	for first, end := 0, 0; first < len(m.runs); first = end {
-		for end = first + 1; end < len(m.runs) && compareRuns(m.runs[first], m.runs[end]) == 0; {
-			end++
+	for rest := m.runs; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && compareRuns(rest[0], rest[n]) == 0 {
+			n++
 		}
-		if runs := m.withoutCancelled(m.runs[first:end]); len(runs) > 0 {
+		if runs := m.withoutCancelled(rest[:n]); len(runs) > 0 {
 			m.addEncounter(runs)
 		}
+		rest = rest[n:]
 	}
 	switch {
 	case len(m.encounters) == 0:

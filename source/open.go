@@ -16,12 +16,13 @@ import (
 
 // An opener reads the headers of members.
 type opener struct {
-	options  Options
-	named    *loadProgram // the one given as the layout
-	programs []*loadProgram
-	layouts  []*layout // those that may be used
-	chosen   bool      // the user named the layout
-	expect   []string
+	options    Options
+	named      *loadProgram // the one given as the layout
+	namedFound bool         // some member is the one that it describes
+	programs   []*loadProgram
+	layouts    []*layout // those that may be used
+	chosen     bool      // the user named the layout
+	expect     []string
 }
 
 var (
@@ -56,7 +57,7 @@ func (o *opener) openAll(ctx context.Context, members []*table.Member, l *layout
 		if documents.MatchString(m.Name) {
 			continue
 		}
-		in, err := o.open(ctx, m, members)
+		in, err := o.open(ctx, m)
 		if errors.Is(err, table.ErrNotTable) && !m.Named && m.Size > 0 {
 			continue
 		} else if err != nil {
@@ -72,13 +73,15 @@ func (o *opener) openAll(ctx context.Context, members []*table.Member, l *layout
 // Another kind of SAS program is passed over.
 func (o *opener) findPrograms(ctx context.Context, members []*table.Member) error {
 	if o.named != nil {
+		o.namedFound = slices.ContainsFunc(members, func(m *table.Member) bool { return !isLoadProgram(m) && o.named.describes(m.Name) })
 		return nil
 	}
-	candidates := slices.Clone(members)
+	candidates, listed := slices.Clone(members), map[string]bool{}
 	for _, m := range members {
-		if !plainText.MatchString(m.Name) || !m.Named && !asciiFile.MatchString(m.Name) {
+		if !plainText.MatchString(m.Name) || !m.Named && !asciiFile.MatchString(m.Name) || listed[filepath.Dir(m.File)] {
 			continue
 		}
+		listed[filepath.Dir(m.File)] = true
 		entries, _ := os.ReadDir(filepath.Dir(m.File)) // a folder that cannot be listed has none to find
 		for _, entry := range entries {
 			if !entry.IsDir() && sasProgram.MatchString(entry.Name()) {
@@ -109,11 +112,10 @@ func (o *opener) findPrograms(ctx context.Context, members []*table.Member) erro
 }
 
 // programFor returns the load program of a member, or nil.
-func (o *opener) programFor(m *table.Member, members []*table.Member) *loadProgram {
+func (o *opener) programFor(m *table.Member) *loadProgram {
 	isText := m.Named || plainText.MatchString(m.Name)
 	if p := o.named; p != nil {
-		describesAny := slices.ContainsFunc(members, func(m *table.Member) bool { return !isLoadProgram(m) && p.describes(m.Name) })
-		if m.Named || p.describes(m.Name) || isText && !describesAny {
+		if m.Named || p.describes(m.Name) || isText && !o.namedFound {
 			return p
 		}
 		return nil
@@ -131,12 +133,12 @@ func (o *opener) programFor(m *table.Member, members []*table.Member) *loadProgr
 	return nil
 }
 
-func (o *opener) open(ctx context.Context, m *table.Member, members []*table.Member) (in *input, err error) {
+func (o *opener) open(ctx context.Context, m *table.Member) (in *input, err error) {
 	if isJSON(m) {
 		return openFHIR(ctx, m, o.options.Encoding)
 	}
 	options := table.Options{Encoding: o.options.Encoding, Expect: o.expect}
-	in = &input{member: m, program: o.programFor(m, members)}
+	in = &input{member: m, program: o.programFor(m)}
 	width, placedBy := 0, ""
 	if p := in.program; p != nil {
 		options.Fields, options.Skip, width, placedBy = p.fields, p.skip, p.width, "the load program "+p.path

@@ -153,7 +153,7 @@ func (p *plan) chooseLayout(opened []*input, members []*table.Member) (err error
 	for _, l := range builtins() {
 		var fit [2]int // files, and columns in them
 		for _, in := range opened {
-			if t := l.tableFor(in, false); t != nil {
+			if t := l.tableFor(in, false); t != nil && !overlooks(l, t, in) {
 				fit = [2]int{fit[0] + 1, fit[1] + len(t.has)}
 			}
 		}
@@ -170,6 +170,22 @@ func (p *plan) chooseLayout(opened []*input, members []*table.Member) (err error
 	p.drafted = true
 	p.layout, err = draft(opened, p.options, p.system)
 	return err
+}
+
+// overlooks reports whether a file that fits a built-in table is rather the user's own extract, since the
+// table would miss its obvious patient id or, being an event table, another obvious column.
+func overlooks(l *layout, t *tableLayout, in *input) bool {
+	has := func(f *field) bool { return newProgram(in.header, nil).bind(f, "") != nil }
+	fields := map[string]*field{"patient": t.patient}
+	if l.name == "events" {
+		fields = map[string]*field{"encounter": t.encounter, "date": t.date, "age": t.age, "birth": t.age, "sex": t.sex}
+	}
+	for role, f := range fields {
+		if !has(f) && recognise(in, nil).has(role) {
+			return true
+		}
+	}
+	return false
 }
 
 // tableFor returns the table that fits a file with the most columns, or nil. Where the user chose both the
@@ -195,7 +211,7 @@ func (s *selection) fitsName(m *table.Member) bool {
 
 // assign gives each file its table, and checks that nothing needed is missing.
 func (p *plan) assign(opened []*input, members []*table.Member) error {
-	used, found := map[string]bool{}, map[*selection]bool{}
+	used, programs, found := map[string]bool{}, map[string]bool{}, map[*selection]bool{}
 	for _, in := range opened {
 		if in.layout = p.layout.tableFor(in, p.options.Layout != ""); in.layout != nil {
 			found[&in.layout.selection] = true
@@ -207,7 +223,9 @@ func (p *plan) assign(opened []*input, members []*table.Member) error {
 		}
 		if in.layout != nil || in.lookups != nil {
 			in.index, used[in.member.Path] = len(p.inputs), true
-			p.inputs = append(p.inputs, in)
+			if p.inputs = append(p.inputs, in); in.program != nil {
+				programs[in.program.path] = true
+			}
 		} else if in.member.Named && len(p.layout.tables) == 1 && in.program == nil {
 			return p.misfit(&p.layout.tables[0].selection, []*input{in}, members)
 		}
@@ -220,9 +238,7 @@ func (p *plan) assign(opened []*input, members []*table.Member) error {
 	if !slices.ContainsFunc(p.inputs, func(in *input) bool { return in.layout != nil }) {
 		return p.misfit(&p.layout.tables[0].selection, opened, members)
 	}
-	p.unused = slices.DeleteFunc(slices.Clone(members), func(m *table.Member) bool {
-		return used[m.Path] || slices.ContainsFunc(p.inputs, func(in *input) bool { return in.program != nil && in.program.path == m.Name })
-	})
+	p.unused = slices.DeleteFunc(slices.Clone(members), func(m *table.Member) bool { return used[m.Path] || programs[m.Name] })
 	return nil
 }
 

@@ -30,6 +30,13 @@ type binding struct {
 	number string
 }
 
+func newProgram(h header, lookups map[*lookupLayout]*lookupTable) *program {
+	return &program{
+		header: h, lookups: lookups,
+		read: map[int]*table.Cells{}, bound: map[binding]*table.Cells{}, lists: map[*table.Cells]bool{},
+	}
+}
+
 func (p *program) run(b *table.Block) {
 	for _, step := range p.steps {
 		step(b)
@@ -220,7 +227,7 @@ func (p *program) lookUp(cells *table.Cells, in *lookupTable) *table.Cells {
 		return nil
 	}
 	return p.compute(cells, func(text []byte, i int) []byte {
-		key := cells.At(i)
+		key := withoutPointZero(cells.At(i))
 		if id, ok := in.keys.find(key); ok {
 			return append(text, in.values.Bytes(int(id))...)
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -36,11 +35,18 @@ func TestAnyOrderAndRoundTrip(t *testing.T) {
 		{"p", "q", "a-long-patient-id-1", "a-long-patient-id-2"},
 		{",", ",2019-01-01", ",2019-01-05", "e1,2019-01-01", "e1,2019-01-05", "e2,2019-01-01", "e2,2019-01-03"},
 		{"", "", "2019-01-05", "2019-02-01"},
-		{"", "office", "inpatient"}, {"", "70", "0.25"}, {"", "F", "M"}, {"", "white", "black"}, {"", "1.5", "2"}, {"", "d1", "d2"},
+		{"", "office", "inpatient"},
+		{"", "70", "0.25"},
+		{"", "F", "M"},
+		{"", "white", "black"},
+		{"", "1.5", "2"},
+		{"", "d1", "d2"},
 		{",", "icd10cm,I10", "icd10cm,E11.9", "icd10cm,NA", "hcpcs,99283", "lab,Na", "person,enrolled", "ndc,00002143380"},
-		{"", "1.5"}, {"", "30"}, {"", "icd10cm:J449"},
+		{"", "1.5"},
+		{"", "30"},
+		{"", "icd10cm:J449"},
 	}
-	scratch := t.TempDir()
+	folder := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		inUse := rapid.SliceOfN(rapid.Bool(), len(cells), len(cells)).Draw(t, "columns")
 		rows := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string {
@@ -52,10 +58,6 @@ func TestAnyOrderAndRoundTrip(t *testing.T) {
 			}
 			return strings.Join(row, ",") + "\n"
 		}), 1, 20).Draw(t, "rows")
-		folder, err := os.MkdirTemp(scratch, "")
-		if err != nil {
-			t.Fatal(err)
-		}
 		save := func(name string, rows []string) string {
 			return writeFile(t, filepath.Join(folder, name), []byte(header+strings.Join(rows, "")))
 		}

@@ -19,6 +19,7 @@ var (
 	titleRows      = dropped("rows above the header")
 	blankRows      = dropped("blank rows")
 	repeatedHeader = dropped("repeats of the header")
+	totalRows      = dropped("rows of totals")
 	unterminated   = remarked("files whose last line has no line end, as if cut off")
 )
 
@@ -36,6 +37,8 @@ func Read(ctx context.Context, paths []string, options Options) (claims.Source, 
 	}
 	r := &reading{plan: p, vocab: cmp.Or(options.Vocab, codes.Builtin()), tallies: tallies{}}
 	r.races.add("")
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	sums := r.startChecksums(ctx)
 	if err := r.readFiles(ctx); err != nil {
 		return nil, err
@@ -139,7 +142,7 @@ func (r *reading) readLookup(ctx context.Context, in *input, l *lookupLayout) er
 				return fmt.Errorf("%s: the key and value of a lookup cannot be lists", in.member.Path)
 			}
 			for row := range b.Rows {
-				key, value := b.Columns[0].At(row), b.Columns[1].At(row)
+				key, value := withoutPointZero(b.Columns[0].At(row)), b.Columns[1].At(row)
 				if !hasValue(key) || !hasValue(value) {
 					continue
 				}
@@ -217,11 +220,11 @@ func (r *reading) count(in *input, summary table.Summary, workers []*rowReader) 
 	}
 	delete(r.tallies, eitherOrder)
 	delete(r.tallies, onlyMonthFirst)
-	for why, skipped := range map[reason]table.Skipped{titleRows: summary.Titles, blankRows: summary.Blank, repeatedHeader: summary.Headers} {
+	for why, skipped := range map[reason]table.Skipped{titleRows: summary.Titles, blankRows: summary.Blank, repeatedHeader: summary.Headers, totalRows: summary.Totals} {
 		r.tallies.add(why, skipped.Count, place{in.index, skipped.Line})
 	}
 	if summary.Unterminated {
-		rows := summary.Rows + summary.Blank.Count + summary.Headers.Count
+		rows := summary.Rows + summary.Blank.Count + summary.Headers.Count + summary.Totals.Count
 		r.tallies.add(unterminated, 1, place{in.index, in.table.HeaderLine + rows})
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -249,9 +250,8 @@ func (v *resolver) normalize(system codes.System, column []*spelling) error {
 		case codes.Ambiguous:
 			tenDigits = append(tenDigits, s)
 		case codes.Malformed:
-			if v.isSeveralCodes(system, s.text) {
-				return v.errorAt(s, fmt.Errorf("%q holds several codes.\n"+
-					"Give each its own row or column, or say split: true in the layout", s.text))
+			if err := v.checkMalformed(system, s.text); err != nil {
+				return v.errorAt(s, err)
 			}
 			v.count(malformedCode, s)
 		}
@@ -264,6 +264,19 @@ func (v *resolver) normalize(system codes.System, column []*spelling) error {
 }
 
 var personCodes = []codes.Code{codes.Enrolled, codes.DrugCovered, codes.Death}
+
+var formattedNumber = regexp.MustCompile(`^(\d([.,]\d+)?[eE]\+\d+|\d{1,3}([,.` + groupingMarks + `]\d{3})+)$`)
+
+// checkMalformed returns an error if text that is no code shows that real codes would be lost.
+func (v *resolver) checkMalformed(system codes.System, text string) error {
+	switch {
+	case v.isSeveralCodes(system, text):
+		return fmt.Errorf("%q holds several codes.\nGive each its own row or column, or say split: true in the layout", text)
+	case formattedNumber.MatchString(text):
+		return fmt.Errorf("%s is a code that was formatted as a number.\nExport the column again, as text", text)
+	}
+	return nil
+}
 
 func (v *resolver) isSeveralCodes(system codes.System, text string) bool {
 	if system != codes.ICD9CM && system != codes.ICD10CM {

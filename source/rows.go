@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/text/width"
+
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/source/table"
@@ -65,7 +67,9 @@ type column[T any] struct {
 }
 
 func newColumn[T any](r *rowReader, f *field, number string, none T, parse func(string) parsed[T]) column[T] {
-	c := column[T]{cells: r.program.bind(f, number), none: none, memo: memo[parsed[T]]{compute: parse}}
+	c := column[T]{cells: r.program.bind(f, number), none: none, memo: memo[parsed[T]]{
+		compute: func(cell string) parsed[T] { return parse(width.Fold.String(cell)) }, // ７１ is 71
+	}}
 	if c.cells != nil {
 		c.name = r.program.header.spell(f.name(), number)
 	}
@@ -121,11 +125,8 @@ func newRowReader(of *reading, in *input, form dateForm) (*rowReader, error) {
 		bySystem: map[codes.System]*scope{}, byCells: map[string]*scope{},
 		fallback: of.system, useDates: !of.layout.shifted,
 	}
-	r.program = &program{
-		header: in.header, lookups: of.lookupTables,
-		missed: func(row int) { r.tallies.add(notLookedUp, 1, r.place(row)) },
-		read:   map[int]*table.Cells{}, bound: map[binding]*table.Cells{}, lists: map[*table.Cells]bool{},
-	}
+	r.program = newProgram(in.header, of.lookupTables)
+	r.program.missed = func(row int) { r.tallies.add(notLookedUp, 1, r.place(row)) }
 	t := in.layout
 	r.patient = newColumn(r, t.patient, "", struct{}{}, nil)
 	r.encounter = newColumn(r, t.encounter, "", struct{}{}, nil)
@@ -216,8 +217,9 @@ func (r *rowReader) readPatients() *piece {
 	d := &r.draft
 	d.patients, d.firstRun, d.line, d.fate = emptied(d.patients), d.firstRun[:0], d.line[:0], d.fate[:0]
 	r.runs = r.runs[:0]
-	for first, end := 0, 0; first < len(r.starts); first = end {
-		for end = first + 1; end < len(r.starts) && !r.starts[end]; {
+	for end := 0; end < len(r.starts); {
+		first := end
+		for end++; end < len(r.starts) && !r.starts[end]; {
 			end++
 		}
 		run := run{first: first, end: end}

@@ -1,12 +1,19 @@
 package source
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestPatientsAsUsersHaveThem(t *testing.T) {
 	runExamples(t, []example{{
 		name:  "ids are text",
 		files: files{"a.csv": "patient,system,code\n9007199254740993,x,a\n9007199254740992,x,a\n007,x,a\n7,x,a\n00809537996386E1,x,a\n-1,x,a"},
 		want:  "patient,system,code\n9007199254740993,x,a\n9007199254740992,x,a\n007,x,a\n7,x,a\n00809537996386E1,x,a\n-1,x,a",
+	}, {
+		name:  "an id that passed through a float",
+		files: files{"a.csv": "patient,system,code\n12,x,a", "b.csv": "patient,system,code\n12.0,x,b"},
+		want:  "patient,system,code\n12,x,a\n12,x,b",
 	}, {
 		name:  "a rounded id",
 		files: files{"a.csv": "patient,system,code\np,x,a\n9.0072E+15,x,a"},
@@ -69,11 +76,11 @@ func TestPatientsAsUsersHaveThem(t *testing.T) {
 
 func TestDatesAsUsersHaveThem(t *testing.T) {
 	dated := func(dates ...string) files {
-		text := "patient,date,system,code"
+		rows := []string{"patient,date,system,code"}
 		for i, date := range dates {
-			text += "\np," + date + ",x," + string(rune('a'+i))
+			rows = append(rows, "p,"+date+",x,"+string(rune('a'+i)))
 		}
-		return files{"a.csv": text}
+		return files{"a.csv": strings.Join(rows, "\n")}
 	}
 	runExamples(t, []example{{
 		name:  "forms of one date",
@@ -208,6 +215,10 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 		files:   files{"a.csv": "\ufeffClaims export\r\n\r\npatient;date;age;system;code\r\n;;;;\r\np;2.3.2019;71,5;icd10cm;I10\r"},
 		want:    want,
 		tallies: map[reason]int{blankRows: 2, titleRows: 1},
+	}, {
+		name:  "tabs, and full-width digits",
+		files: files{"a.tsv": "patient\tdate\tage\tsystem\tcode\np\t２０１９-03-02\t７１.５\ticd10cm\tI10"},
+		want:  want,
 	}, {
 		name:    "other files are named",
 		files:   files{"a.csv": want, "README.txt": "About", "notes.csv": "a,b\n1,2", "__MACOSX/._a.csv": "x"},

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -53,19 +54,35 @@ func parseID(cell []byte) ([]byte, error) {
 		return nil, fmt.Errorf("%s is an id that a spreadsheet has rounded, so different ids may now be the same.\n"+
 			"Export the column again, as text", cell)
 	}
-	return table.Unguard(cell), nil
+	return table.Unguard(withoutPointZero(cell)), nil
 }
 
+// withoutPointZero turns 123.0 back into 123. Programs write whole numbers so in a column that has gaps,
+// and the same id would otherwise differ between files.
+func withoutPointZero(cell []byte) []byte {
+	if n := len(cell) - 2; n > 0 && cell[n] == '.' && cell[n+1] == '0' && len(bytes.Trim(cell[:n], "-0123456789")) == 0 {
+		return cell[:n]
+	}
+	return cell
+}
+
+// groupingMarks part thousands and nothing else: three kinds of space, and two of apostrophe.
+const groupingMarks = " \u00a0\u202f'’"
+
 var (
-	eitherComma   = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
-	groupingComma = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
-	decimalComma  = regexp.MustCompile(`^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?$`)
+	groupedByMarks = regexp.MustCompile(`^[-+]?\d{1,3}([` + groupingMarks + `]\d{3})+([.,]\d*)?$`)
+	eitherComma    = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+	groupingComma  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
+	decimalComma   = regexp.MustCompile(`^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?$`)
 )
 
 // parseNumber reads a number with a decimal point or comma, and NaN for none.
 func parseNumber(text string) parsed[float32] {
 	if isMissing(text) {
 		return parsed[float32]{value: nan}
+	}
+	if strings.ContainsAny(text, groupingMarks) && groupedByMarks.MatchString(text) {
+		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(groupingMarks, r) }), "")
 	}
 	if strings.Contains(text, ",") {
 		switch {

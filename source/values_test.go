@@ -40,7 +40,7 @@ func TestParseNumbers(t *testing.T) {
 		parse func(string) parsed[float32]
 		want  map[string]float32
 	}{
-		{parseNumber, map[string]float32{"1.422e+04": 14220, "-1": -1, "1,5": 1.5, "0,125": 0.125, "1,234.5": 1234.5, "1.234,5": 1234.5, "1,234,567": 1234567, "NA": nan, "Inf": nan}},
+		{parseNumber, map[string]float32{"1.422e+04": 14220, "-1": -1, "1,5": 1.5, "1\u00a0234,5": 1234.5, "0,125": 0.125, "1,234.5": 1234.5, "1.234,5": 1234.5, "1,234,567": 1234567, "NA": nan, "Inf": nan}},
 		{parseAmount, map[string]float32{"-9.99": nan, "-666": nan, "-1": nan, "0": 0}},
 		{parseHours, map[string]float32{"47:30": 47.5, "1.5": 1.5, "2019-03-02 14:15:00": 14.25, "3/2/2019 12:30 AM": 0.5, "2019-03-02": nan}},
 		{parseAge, map[string]float32{

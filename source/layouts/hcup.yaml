@@ -14,9 +14,9 @@ tables:
       - join: [{value: stay}, [KEY, KEY_NRD]]
         with: "-"
         where: {first: [VisitLink, NRD_VisitLink], map: {"": unlinked}}
-    encounter: &key [KEY, KEY_NIS, KEY_NRD, RECNUM]
+    encounter: &key [KEY, KEY_NIS, KEY_NRD, KEY_ED, RECNUM]
     order: &order [DaysToEvent, NRD_DaysToEvent]
-    setting: &setting {value: inpatient}
+    setting: &setting [{column: KEY_ED, else: emergency}, {value: inpatient}]
     age: AGE
     sex: &sex {column: FEMALE, map: {0: M, 1: F, "-*": ""}}
     race: &race
