@@ -5,18 +5,15 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/internal/parallel"
 )
 
-const (
-	// blockSize is the number of patients or units that a thread takes at a time.
-	blockSize = 2048
-	// batchSize is about the number of encounters in a batch of [Batches].
-	batchSize = 1 << 16
-)
+// blockSize is the number of patients or units that a thread takes at a time.
+const blockSize = 2048
 
 // Options says how to gather units. The zero value works.
 type Options struct {
@@ -55,9 +52,9 @@ func Gather(ctx context.Context, source claims.Source, options Options) (*Units,
 	return units, nil
 }
 
-// Batches yields the units that [Gather] would return, a few whole patients at a time, so that
-// memory does not grow with the data. It ends after yielding an error.
-func Batches(ctx context.Context, source claims.Source, options Options) iter.Seq2[*Units, error] {
+// Batches yields the units that [Gather] would return, in batches of whole patients with about that
+// many encounters, so that memory does not grow with the data. It ends after yielding an error.
+func Batches(ctx context.Context, source claims.Source, encounters int, options Options) iter.Seq2[*Units, error] {
 	options = options.withDefaults()
 	return func(yield func(*Units, error) bool) {
 		for table, err := range source.Tables(ctx) {
@@ -68,7 +65,7 @@ func Batches(ctx context.Context, source claims.Source, options Options) iter.Se
 			dictionary := newDictionary(options.Vocab, options.Levels)
 			reader, first := newReader(table, dictionary, options), table.Patients.First
 			for lo, patients := 0, table.Patients.Len(); lo < patients; {
-				hi, _ := slices.BinarySearch(first[:patients], first[lo]+batchSize)
+				hi := sort.Search(patients, func(p int) bool { return int(first[p]) >= int(first[lo])+max(encounters, 1) })
 				units := &Units{dictionary: dictionary, history: newLists()}
 				if err := reader.read(ctx, lo, hi, units); !yield(units, err) || err != nil {
 					return
@@ -117,18 +114,30 @@ func newReader(table *claims.Table, dictionary *dictionary, options Options) *re
 // read appends the units of the patients lo to hi-1.
 func (r *reader) read(ctx context.Context, lo, hi int, to *Units) error {
 	to.numbered = to.numbered || r.table.Patients.Numbered
-	to.facts = slices.Grow(to.facts, hi-lo)
-	to.history.start = slices.Grow(to.history.start, hi-lo)
-	if first := r.table.Patients.First; hi > lo && int(first[hi]-first[lo]) == hi-lo {
-		events := r.table.Encounters.First // few codes repeat within an encounter
-		to.history.values = slices.Grow(to.history.values, int(events[first[hi]]-events[first[lo]]))
+	if lo == hi {
+		return nil
 	}
+	r.reserve(lo, hi, to)
 	return inOrder(ctx, r.Threads, hi-lo, func(b *block, from, end int) {
 		b.reset(len(to.dictionary.codes))
 		for patient := lo + from; patient < lo+end; patient++ {
 			r.readPatient(b, patient)
 		}
 	}, func(b *block) { to.append(&b.Units) })
+}
+
+// reserve makes room for a unit for each of the patients, so that large columns are not moved as they grow.
+func (r *reader) reserve(lo, hi int, to *Units) {
+	patients, n := &r.table.Patients, hi-lo
+	to.facts, to.history.start = slices.Grow(to.facts, n), slices.Grow(to.history.start, n)
+	to.patient.Ends = slices.Grow(to.patient.Ends, n)
+	to.patient.Text = slices.Grow(to.patient.Text, int(patients.ID.Ends[hi-1]-patients.ID.Ends[lo])+len(patients.ID.Bytes(lo)))
+	if len(r.table.Encounters.Weight) > 0 {
+		to.weights = slices.Grow(to.weights, n)
+	}
+	if first, end := patients.First[lo], patients.First[hi]; int(end-first) == n { // few codes repeat within an encounter
+		to.history.values = slices.Grow(to.history.values, int(r.table.Encounters.First[end]-r.table.Encounters.First[first]))
+	}
 }
 
 // A block is the units of a few patients, and the history of the window that is being read.

@@ -136,7 +136,7 @@ func TestManyBlocksAgreeWithAPlainRollUp(t *testing.T) {
 		}
 	}
 	recipe = recipe.Without(features.Sex, features.Race)
-	for units, err := range features.Batches(ctx, source, features.Options{Threads: 3}) {
+	for units, err := range features.Batches(ctx, source, 60_000, features.Options{Threads: 3}) {
 		x := matrixOf(recipe, must(units, err))
 		for i := range x.Len() {
 			if !slices.Equal(x.Flags(i), want[i]) {

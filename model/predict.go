@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -46,6 +47,8 @@ type Summary struct {
 	// Uninformed counts the units with no code of a system that the model knows. Their scores rest
 	// on demographics alone.
 	Uninformed int `json:"without_known_codes"`
+	// Incomplete counts the units that lack an age or a sex that the model uses.
+	Incomplete int `json:"without_age_or_sex"`
 	// Ignored lists the data's code systems that the model has never seen.
 	Ignored []codes.System `json:"ignored_systems"`
 }
@@ -71,7 +74,7 @@ func (m *Model) Stream(ctx context.Context, data claims.Source, options Options,
 		gather.Design = features.EachEncounter
 	}
 	summary, systems := Summary{}, map[codes.System]bool{}
-	for units, err := range features.Batches(ctx, data, gather) {
+	for units, err := range features.Batches(ctx, data, m.batchSize(options), gather) {
 		if err != nil {
 			return summary, err
 		}
@@ -84,8 +87,7 @@ func (m *Model) Stream(ctx context.Context, data claims.Source, options Options,
 		if err := m.streamBatch(ctx, units, options, yield); err != nil {
 			return summary, err
 		}
-		summary.Units += units.Len()
-		summary.Uninformed += units.CountWithout(m.Systems)
+		summary.count(m, units)
 		if options.Progress != nil {
 			options.Progress(summary.Units)
 		}
@@ -93,6 +95,25 @@ func (m *Model) Stream(ctx context.Context, data claims.Source, options Options,
 	found := slices.Sorted(maps.Keys(systems))
 	summary.Ignored = slices.DeleteFunc(append([]codes.System{}, found...), m.knows)
 	return summary, m.CheckSystems(found)
+}
+
+// batchSize keeps a batch's scores and reasons to some tens of megabytes, however many targets there are.
+func (m *Model) batchSize(options Options) int {
+	const words, wordsPerReason, least, most = 4 << 20, 6, 1 << 10, 1 << 16
+	return min(max(words/(len(m.Targets)*(1+wordsPerReason*options.Reasons)), least), most)
+}
+
+// count adds a batch to the summary.
+func (s *Summary) count(m *Model, units *features.Units) {
+	s.Units += units.Len()
+	s.Uninformed += units.CountWithout(m.Systems)
+	recipe := m.Targets[0].Recipe
+	view := units.View(recipe.Mask)
+	for i := range units.Len() {
+		if recipe.Age && math.IsNaN(float64(view.Age(i))) || len(recipe.Sexes) > 0 && units.Sex(i) == claims.UnknownSex {
+			s.Incomplete++
+		}
+	}
 }
 
 func (m *Model) knows(system codes.System) bool { return slices.Contains(m.Systems, system) }

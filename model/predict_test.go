@@ -29,8 +29,8 @@ func TestEveryPatientAndEncounterGetsAScore(t *testing.T) {
 	patients, summary := stream(t, m, model.Options{})
 	// Patient a's last encounter has only the target's code, so it gives no date.
 	want := []string{"a,,2013-05-09,pressure", "b,,2012-07-14,pressure", "c,,2012-01-20,pressure", "d,,2012-11-30,pressure", "e,,2012-02-11,pressure"}
-	if got := spell(patients); !slices.Equal(got, want) || summary.Units != 5 || summary.Uninformed != 1 {
-		t.Errorf("got %q and %+v, want %q, of whom one has no code", got, summary, want)
+	if got := spell(patients); !slices.Equal(got, want) || summary.Units != 5 || summary.Uninformed != 1 || summary.Incomplete != 1 {
+		t.Errorf("got %q and %+v, want %q, of whom one has no code and one no age", got, summary, want)
 	}
 	encounters, _ := stream(t, m, model.Options{AtEach: true})
 	want = []string{"a,a1,2012-03-02,pressure", "a,a2,2013-05-09,pressure", "a,a3,2014-06-01,pressure", "b,b1,2012-07-14,pressure"}

@@ -122,6 +122,9 @@ func (f *predictFlags) print(app *app, m *model.Model, summary model.Summary) er
 	if summary.Uninformed > 0 {
 		app.notef("%d of the %s have no code that the model could know. Their scores rest on demographics alone.", summary.Uninformed, units)
 	}
+	if summary.Incomplete > 0 {
+		app.notef("%d of the %s lack an age or a sex, which the model uses. Their scores are less sure.", summary.Incomplete, units)
+	}
 	if app.json {
 		return app.printJSON(struct {
 			model.Summary
