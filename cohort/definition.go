@@ -28,8 +28,8 @@ type Definition struct {
 	sets []codes.Set
 	// evidence has the sets that count towards a match.
 	evidence uint64
-	// stays says that a rule needs to know the stays.
-	stays bool
+	// stays says that a rule needs to know the stays, and washouts that one has a washout.
+	stays, washouts bool
 
 	rule    *rule
 	exclude *rule // or nil

@@ -20,7 +20,9 @@ type Options struct {
 	// Perhaps also counts a cut code that may be in a set that is [Definition.Evidence]. A patient
 	// who meets an outcome only so is neither case nor control.
 	Perhaps bool
-	Threads int
+	// FirstOnly keeps only each patient's first match, which is all that First, MetBy and AsOf need.
+	FirstOnly bool
+	Threads   int
 }
 
 // A Match is an encounter or episode at which a definition is met.
@@ -87,12 +89,13 @@ func (r *Result) AsOf(patient int, day claims.Day) bool {
 type plan struct {
 	*Definition
 	table *claims.Table
-	// masks, used and roles have an entry for each code of the table. used is 1 where masks is not 0.
+	// masks and roles have an entry for each code of the table.
 	masks []uint64
-	used  []uint8
+	sieve *sieve
 	roles []role
 	// whole says that events in no set matter too, and codeless that they can make a match alone.
 	whole, codeless bool
+	firstOnly       bool
 }
 
 // An engine applies a plan to one patient after another, reusing its memory.
@@ -104,6 +107,8 @@ type engine struct {
 	hits    []hit
 
 	// Scratch space.
+	words              []uint64
+	places, near       []uint32
 	rows               []row
 	picked, everything []fact
 	care               []*fact
@@ -139,22 +144,28 @@ func (d *Definition) Evaluate(ctx context.Context, t *claims.Table, o Options) (
 
 func (d *Definition) plan(ctx context.Context, t *claims.Table, o Options) (*plan, error) {
 	p := &plan{Definition: d, table: t, masks: make([]uint64, len(t.Codes)), roles: make([]role, len(t.Codes))}
-	p.used = make([]uint8, len(t.Codes))
-	p.codeless = d.rule.codeless()
+	p.firstOnly, p.codeless = o.FirstOnly, d.rule.codeless()
 	p.whole = p.codeless || d.exclude != nil && d.exclude.codeless() || d.stays || d.episodes
 	vocab := cmp.Or(o.Vocab, codes.Builtin())
-	return p, parallel.Blocks(ctx, o.Threads, len(t.Codes), blockSize, func(_, lo, hi int) error {
+	err := parallel.Blocks(ctx, o.Threads, len(t.Codes), blockSize, func(_, lo, hi int) error {
 		for id := lo; id < hi; id++ {
 			p.roles[id] = roleOf(t.Codes[id].System)
 			for bit, set := range d.sets {
 				in := vocab.Match(set, t.Codes[id])
 				if in == codes.Inside || in == codes.Perhaps && o.Perhaps && d.evidence>>bit&1 != 0 {
-					p.masks[id], p.used[id] = p.masks[id]|1<<bit, 1
+					p.masks[id] |= 1 << bit
 				}
 			}
 		}
 		return nil
 	})
+	p.sieve = new(sieve)
+	for id, mask := range p.masks {
+		if mask != 0 {
+			p.sieve[uint16(id)] = 1
+		}
+	}
+	return p, err
 }
 
 // codeless reports whether any part of the rule finds encounters whatever their codes.
@@ -214,13 +225,18 @@ func (e *engine) match() (met, excluded claims.Day) {
 	if isExcluded {
 		excluded = e.hits[count].day
 	}
+	if e.firstOnly && !e.ages.limited {
+		count = 1
+	}
 	for _, h := range e.oncePerGroup(e.hits[:count]) {
 		m := Match{Day: public(h.day), Start: public(h.start), Encounter: e.facts[h.fact].unit}
 		if isExcluded && excluded <= h.day {
 			break
 		}
 		if !e.ages.limited || e.ages.has(AgeOn(e.table, e.patient, m.Day)) {
-			e.found = append(e.found, m)
+			if e.found = append(e.found, m); e.firstOnly {
+				break
+			}
 		}
 	}
 	return met, excluded

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/claimml/claimml/claims"
@@ -114,6 +115,19 @@ p,3,2019-03-05,,office,icd10cm,R06.1
 		if got := fmt.Sprint(must(d.Evaluate(t.Context(), table, cohort.Options{}))(t).Matches(0)); got != want {
 			t.Errorf("%s: got %s, want %s", body, got, want)
 		}
+	}
+}
+
+func TestDictionaryLargerThanTheSieve(t *testing.T) {
+	const twin = 1 << 16 // its id has the low bits of the first code's
+	patients := []patient{history("office 1 00000"), history("office 2 " + strconv.Itoa(twin)), history("office 3")}
+	for i := 1; i < twin; i++ {
+		filler := &patients[2].encounters[0]
+		filler.events = append(filler.events, event{codes.Code{System: "test", Value: fmt.Sprintf("%05d", i)}, 3, noDay})
+	}
+	result := must(must(cohort.Load(t.Context(), "test:00000"))(t).Evaluate(t.Context(), tableOf(patients...), cohort.Options{}))(t)
+	if got := []claims.Day{result.First(0), result.First(1), result.First(2)}; !slices.Equal(got, []claims.Day{1, noDay, noDay}) {
+		t.Errorf("first met on %v", got)
 	}
 }
 

@@ -107,8 +107,8 @@ func (e *engine) gatherAll(patient int) {
 
 // factsOf turns rows that have an event, an encounter and a code into facts, in the memory of old ones.
 func (e *engine) factsOf(rows []row, old []fact) []fact {
-	fillRows(e.table, rows)
-	facts, n := slices.Grow(old[:0], len(rows))[:len(rows)], 0
+	e.fill(rows)
+	facts, n := resize(old, len(rows)), 0
 	for i := range rows {
 		r := &rows[i]
 		mask, role := uint64(0), careCode

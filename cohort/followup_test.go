@@ -125,9 +125,10 @@ func TestWeightsGiveAalenJohansen(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		outcomes := append(rapid.SliceOf(rapid.Custom(func(t *rapid.T) cohort.Outcome {
 			o := cohort.Outcome{Fate: cohort.Fate(rapid.IntRange(0, 3).Draw(t, "fate")), Days: rapid.IntRange(1, horizon).Draw(t, "days")}
-			if o.Fate == cohort.Completed {
+			switch o.Fate {
+			case cohort.Completed:
 				o.Days = horizon
-			} else if o.Fate == cohort.Censored {
+			case cohort.Censored:
 				o.Days--
 			}
 			return o

@@ -169,6 +169,7 @@ func (p *parser) rule(n *yamldoc.Node) *rule {
 		r.passTimingToNone()
 	}
 	p.definition.stays = p.definition.stays || r.same&sameStay != 0
+	p.definition.washouts = p.definition.washouts || r.washout > 0
 	return r
 }
 

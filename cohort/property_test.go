@@ -257,7 +257,11 @@ func TestAgreesWithNaiveEngine(t *testing.T) {
 	for seed := range uint64(1500) {
 		tr := newTrial(t, seed)
 		result, matches := tr.run(t, tr.patients)
+		firsts := must(tr.definition.Evaluate(t.Context(), tableOf(tr.patients...), cohort.Options{FirstOnly: true}))(t)
 		for p, history := range tr.patients {
+			if all := result.Matches(p); !slices.Equal(firsts.Matches(p), all[:min(len(all), 1)]) {
+				t.Fatalf("%v\n%+v\nhas the first match %v", tr.definition, history, firsts.Matches(p))
+			}
 			n := newNaive(history, tr.episodes)
 			if want := n.matches(tr.rule, tr.exclude); !slices.Equal(matches[p], want) {
 				t.Fatalf("%v\n%+v\ngot  %v\nwant %v", tr.definition, history, matches[p], want)

@@ -2,6 +2,7 @@ package cohort
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/claimml/claimml/claims"
@@ -47,10 +48,13 @@ func (e *engine) eval(r *rule) (first int) {
 	case allRule:
 		e.all(r)
 	}
-	if len(e.hits) == first {
+	if len(e.hits) < first+max(r.count, 1) {
+		e.keep(first, nil)
 		return first
 	}
-	sortHits(e.hits[first:])
+	if len(e.hits) > first+1 {
+		sortHits(e.hits[first:])
+	}
 	if r.count > 1 {
 		e.keep(first, e.counted(r, e.oncePerGroup(e.hits[first:])))
 	}
@@ -67,19 +71,25 @@ func (e *engine) find(r *rule) {
 	if !e.hasSex(r.sex) {
 		return
 	}
-	for i := range e.facts {
-		f := &e.facts[i]
-		if r.codes != 0 && r.codes&f.codes == 0 || r.codes == 0 && f.person && !r.anyRow {
+	// Every fact is written and only some are kept, since a branch on the setting is unpredictable.
+	n, facts, settings := len(e.hits), e.facts, cmp.Or(r.settings, math.MaxUint8)
+	hits := slices.Grow(e.hits, len(facts))[:n+len(facts)]
+	for i := range facts {
+		f := &facts[i]
+		if r.codes&f.codes == 0 && (r.codes != 0 || f.person && !r.anyRow) || r.ages.limited && !r.ages.has(e.ageAt(f)) {
 			continue
 		}
-		if r.settings != 0 && r.settings>>f.setting&1 == 0 {
-			continue
-		}
-		if r.ages.limited && (len(e.table.Encounters.Age) == 0 || !r.ages.has(float64(e.table.Encounters.Age[f.encounter]))) {
-			continue
-		}
-		e.hits = append(e.hits, hit{day: f.known, start: f.start, fact: int32(i)})
+		hits[n] = hit{day: f.known, start: f.start, fact: int32(i)}
+		n += int(settings >> (f.setting & 7) & 1)
 	}
+	e.hits = hits[:n]
+}
+
+func (e *engine) ageAt(f *fact) float64 {
+	if len(e.table.Encounters.Age) == 0 {
+		return math.NaN()
+	}
+	return float64(e.table.Encounters.Age[f.encounter])
 }
 
 // oncePerGroup keeps the first hit of each encounter or episode.
@@ -108,9 +118,6 @@ func (e *engine) oncePerGroup(hits []hit) []hit {
 // counted keeps each hit that ends a series of r.count hits, each r.apart days after the one before
 // and all within r.within days. The series is taken to start with the earliest hit that it could.
 func (e *engine) counted(r *rule, hits []hit) []hit {
-	if len(hits) < r.count {
-		return nil
-	}
 	if r.windowed() && hits[len(hits)-1].day == undated {
 		hits = hits[:firstFrom(hits, undated)]
 	}

@@ -1,63 +1,102 @@
 package cohort
 
 import (
-	"math/bits"
+	"slices"
 
 	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/internal/kernel"
 )
 
 // gatherBlock returns the facts of the events that are in any set, for the patients lo to hi-1.
 func (e *engine) gatherBlock(lo, hi int) []fact {
 	t := e.table
 	encounter := t.Patients.First[lo]
-	rows := e.pick(t.Encounters.First[encounter], t.Encounters.First[t.Patients.First[hi]])
-	for i := range rows {
-		r := &rows[i]
-		encounter = holderOf(t.Encounters.First, encounter, r.event)
-		r.encounter, r.code = encounter, t.Events.Code[r.event]
+	firsts := t.Encounters.First[encounter : t.Patients.First[hi]+1]
+	ids := t.Events.Code[firsts[0]:firsts[len(firsts)-1]]
+	places := e.pick(ids)
+	if len(places) == 0 {
+		return nil
 	}
-	e.rows, e.picked = rows, e.factsOf(rows, e.picked)
+	near := e.signposts(firsts)
+	e.rows = resize(e.rows, len(places))
+	for i, place := range places {
+		r := &e.rows[i]
+		r.event, r.code = firsts[0]+place, ids[place]
+		r.encounter = encounter + holderOf(firsts, near[place/signpostGap], r.event)
+	}
+	e.picked = e.factsOf(e.rows, e.picked)
 	return e.picked
 }
 
-// fillRows reads the rows' dates and settings. Picked rows lie far apart, so the loop is kept short
-// and its branches predictable: that lets its loads from memory overlap.
-func fillRows(t *claims.Table, rows []row) {
-	dates, ends, starts, settings := t.Events.Date, t.Events.End, t.Encounters.Date, t.Encounters.Setting
+// resize returns n items of any value, in the memory of old ones if they fit.
+func resize[T any](old []T, n int) []T { return slices.Grow(old[:0], n)[:n] }
+
+// signpostGap is the number of events from one signpost to the next.
+const signpostGap = 16
+
+// signposts returns, for every signpostGap-th event of a block, an encounter shortly before its own.
+// Searches that start from there are short, and do not wait for one another.
+func (e *engine) signposts(firsts []uint32) []uint32 {
+	near := resize(e.near, int(firsts[len(firsts)-1]-firsts[0])/signpostGap+2)
+	clear(near)
+	for encounter := 0; encounter < len(firsts)-1; encounter += 4 {
+		near[(firsts[encounter]-firsts[0]+signpostGap-1)/signpostGap] = uint32(encounter)
+	}
+	last := uint32(0)
+	for i, encounter := range near {
+		last = max(last, encounter)
+		near[i] = last
+	}
+	e.near = near
+	return near
+}
+
+// fill reads the rows' dates and settings. Picked rows lie far apart, so the cost is in waiting for
+// memory: short loops let the loads overlap, and ends are read only where they matter.
+func (p *plan) fill(rows []row) {
+	t := p.table
+	dates, starts, settings := t.Events.Date, t.Encounters.Date, t.Encounters.Setting
 	for i := range rows {
 		r := &rows[i]
-		if r.start = dayAt(starts, int(r.encounter)); r.code != claims.NoCode {
-			r.date, r.end = dayAt(dates, int(r.event)), dayAt(ends, int(r.event))
-		} else {
-			r.date, r.end = r.start, claims.NoDay
+		r.start, r.end = dayAt(starts, int(r.encounter)), claims.NoDay
+		if r.date = r.start; r.code != claims.NoCode {
+			r.date = dayAt(dates, int(r.event))
 		}
 		if len(settings) > 0 {
 			r.setting = settings[r.encounter]
 		}
 	}
+	for i := range rows {
+		if r := &rows[i]; (r.setting == claims.Inpatient || p.whole || p.washouts) && r.code != claims.NoCode {
+			r.end = dayAt(t.Events.End, int(r.event))
+		}
+	}
 }
 
-// pick returns a row for each of the events first to end-1 that is in a set. It tests 64 at a time.
-func (e *engine) pick(first, end uint32) []row {
-	picks, used, ids := e.rows[:0], e.used, e.table.Events.Code[:end]
-	for ; first+64 <= end; first += 64 {
-		var word uint64
+// A sieve is 1 at the low 16 bits of every code that is in a set, and so needs no bounds check. In a
+// larger dictionary it lets some other codes through, whose facts then match nothing.
+type sieve [1 << 16]uint8
+
+func (s *sieve) at(code claims.CodeID) uint64 { return uint64(s[uint16(code)]) }
+
+// pick returns the places of the codes that pass the sieve. It marks them as bits, without a branch.
+func (e *engine) pick(ids []claims.CodeID) []uint32 {
+	s, words := e.sieve, resize(e.words, len(ids)/64+1)
+	for w := range len(ids) / 64 {
+		word, run := uint64(0), (*[64]claims.CodeID)(ids[64*w:])
 		for i := 56; i >= 0; i -= 8 {
-			c := ids[int(first)+i:][:8]
-			low := uint64(used[c[0]]) + 2*uint64(used[c[1]]) + 4*(uint64(used[c[2]])+2*uint64(used[c[3]]))
-			high := uint64(used[c[4]]) + 2*uint64(used[c[5]]) + 4*(uint64(used[c[6]])+2*uint64(used[c[7]]))
+			low := s.at(run[i]) + 2*s.at(run[i+1]) + 4*(s.at(run[i+2])+2*s.at(run[i+3]))
+			high := s.at(run[i+4]) + 2*s.at(run[i+5]) + 4*(s.at(run[i+6])+2*s.at(run[i+7]))
 			word = word<<8 | high<<4 | low
 		}
-		for ; word != 0; word &= word - 1 {
-			picks = append(picks, row{event: first + uint32(bits.TrailingZeros64(word))})
-		}
+		words[w] = word
 	}
-	for ; first < end; first++ {
-		if used[ids[first]] != 0 {
-			picks = append(picks, row{event: first})
-		}
+	words[len(words)-1] = 0
+	for i, code := range ids[len(ids)&^63:] {
+		words[len(words)-1] |= s.at(code) << i
 	}
-	return picks
+	e.words, e.places = words, resize(e.places, 64*len(words)+kernel.TextWord)
+	return e.places[:kernel.BitPlaces(e.places, words)]
 }
 
 // holderOf returns the encounter that holds an event, or the patient who holds an encounter, given

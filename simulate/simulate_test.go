@@ -112,12 +112,12 @@ func TestCodesAreRealAndCoverThePapersDiseases(t *testing.T) {
 
 // The expected values are AHRQ's.
 func TestNISColumnsAreWhereHCUPPutsThem(t *testing.T) {
-	got := "name,start,end,sas_informat\n"
+	got := []byte("name,start,end,sas_informat\n")
 	for _, c := range nisColumns {
-		got += fmt.Sprintf("%s,%d,%d,%s.\n", c.name, c.start+1, c.start+c.width, c.informat)
+		got = fmt.Appendf(got, "%s,%d,%d,%s.\n", c.name, c.start+1, c.start+c.width, c.informat)
 	}
 	want := must(os.ReadFile(testData(t, "hcup-layouts/NIS_2005_Core.layout.csv")[0]))(t)
-	if got != strings.ReplaceAll(string(want), "\r", "") {
+	if string(got) != strings.ReplaceAll(string(want), "\r", "") {
 		t.Errorf("got\n%s", got)
 	}
 }

@@ -21,10 +21,7 @@ def load(path: str) -> pl.DataFrame:
         .select(
             pl.col("patient").str.strip_prefix("sim-").cast(pl.UInt32),
             pl.col("date").cast(pl.Int32),  # a stay's diagnoses are dated at discharge
-            *(
-                pl.col(name).cast(pl.Categorical(pl.Categories(name)))
-                for name in ("setting", "system", "code")
-            ),
+            *(pl.col(name).cast(pl.Categorical(pl.Categories(name))) for name in ("setting", "system", "code")),
         )
         .collect()
         .rechunk()

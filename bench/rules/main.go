@@ -14,6 +14,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -72,8 +73,9 @@ func run(ctx context.Context, paths []string, prefix string, threads, repeats in
 		}
 		best, days := math.Inf(1), make([]claims.Day, t.Patients.Len())
 		for range repeats {
+			runtime.GC() // frees the last result, as Python does at once
 			start := time.Now()
-			result, err := definition.Evaluate(ctx, t, cohort.Options{Threads: threads})
+			result, err := definition.Evaluate(ctx, t, cohort.Options{Threads: threads, FirstOnly: true})
 			if err != nil {
 				return f, err
 			}
