@@ -20,22 +20,6 @@ type draftError struct {
 	draft string
 }
 
-// codeRoles lists the roles that hold codes. Most are named after their system.
-var codeRoles = strings.Fields("code diagnosis icd9cm icd10cm procedure icd9pcs icd10pcs hcpcs revenue drg ndc rxnorm atc")
-
-func (s *sheet) codeColumns() (n int) {
-	for _, role := range codeRoles {
-		n += len(s.columns[role])
-	}
-	return n
-}
-
-// describesMembers reports whether a file without codes is worth reading.
-func (s *sheet) describesMembers() bool {
-	return s.has("patient") && slices.ContainsFunc(
-		strings.Fields("encounter age birth death sex female race enrolled_from enrolled_to"), s.has)
-}
-
 // draft makes a layout from the obvious names of the files' columns. It writes it as YAML and reads that,
 // so that a draft which the user saves does just what the recognition did.
 func draft(opened []*input, options Options, system codes.System) (*layout, error) {
@@ -43,8 +27,14 @@ func draft(opened []*input, options Options, system codes.System) (*layout, erro
 	var sheets []*sheet
 	seen := map[string]bool{}
 	for _, in := range opened {
-		if key := strings.Join(slices.Sorted(slices.Values(in.header.folded)), " "); !seen[key] {
-			seen[key], sheets = true, append(sheets, recognise(in, choices))
+		key := strings.Join(in.header.folded, " ")
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		// Files that differ only in columns without a role are one table.
+		if s := recognise(in, choices); !seen[s.signature()] || s.doubt != "" {
+			seen[s.signature()], sheets = true, append(sheets, s)
 		}
 	}
 	d := &drafter{system: system, first: sheets[0]}
@@ -209,11 +199,11 @@ func (d *drafter) writeTable(s *sheet) {
 	for role := range strings.FieldsSeq("encounter date birth death race weight provider numbered synthetic") {
 		d.writeKey(role, s.field(role))
 	}
-	if !s.has("system") {
+	if !s.codesEnd() {
 		d.writeKey("end", s.field("end"))
 	}
 	pharmacy := ""
-	if s.has("ndc") && s.codeColumns() == len(s.columns["ndc"]) {
+	if s.has("ndc") && s.hasOnlyDrugs() {
 		pharmacy = "{value: pharmacy}"
 	}
 	d.writeKey("setting", s.field("setting"), s.field("bill", "step: bill-type"), s.field("place", "step: place-of-service"), pharmacy)
@@ -271,13 +261,13 @@ func (d *drafter) writeCodes(s *sheet) {
 		switch role {
 		case "code":
 			details = []string{"version", "value", "time", "link", "days"}
-			if s.has("system") {
-				details = append(details, "end")
-			}
 		case "diagnosis":
 			details = []string{"version"}
 		case "ndc", "rxnorm", "atc":
 			details = []string{"days"}
+		}
+		if s.codesEnd() {
+			details = append(details, "end")
 		}
 		for _, detail := range details {
 			if s.has(detail) {
@@ -305,15 +295,4 @@ func (d *drafter) systemOf(s *sheet, role string) string {
 		d.doubtf(s, "nothing says which system the codes in %q are of.\nSay which, as in --system icd10cm, or --system icd for both ICD versions", s.columns[role][0])
 	}
 	return string(anyDiagnosis) + "    # ICD-9-CM or ICD-10-CM, code by code; or name one"
-}
-
-// describe says which columns were given which role.
-func (s *sheet) describe() string {
-	var parts []string
-	for _, r := range roles {
-		if s.has(r.name) {
-			parts = append(parts, r.name+" from "+listed(s.columns[r.name]))
-		}
-	}
-	return s.input.name() + ": " + strings.Join(parts, "; ") + "."
 }

@@ -40,6 +40,18 @@ func TestOwnExtract(t *testing.T) {
 		files: files{"a.csv": "patient,svc_date,gender,weight,system,code\np,2019-03-02,F,2,x,a"},
 		want:  "patient,date,sex,system,code,weight\np,2019-03-02,F,x,a,2",
 	}, {
+		name:  "deliveries that differ in a column without a role",
+		files: files{"a.csv": "member_id,dx\np,I10", "b.csv": "paid,DX,MEMBER_ID\n10,E119,q"},
+		want:  "patient,system,code\np,icd10cm,I10\nq,icd10cm,E119",
+	}, {
+		name: "a drug's end is that of its supply, and a member's dates are no visit",
+		files: files{
+			"a.csv": "member_id,sex,start_date\np,F,2018-01-01",
+			"b.csv": "member_id,start_date,end_date,rxcui\np,2019-01-01,2019-01-30,860975",
+		},
+		want:    "patient,date,sex,system,code,end\np,2019-01-01,F,rxnorm,860975,2019-01-30",
+		reading: []string{"not read: start_date"},
+	}, {
 		name:  "an id that is not obvious",
 		files: files{"a.csv": "CARD_NO,dx1\np,I10"},
 		err:   `--column patient=CARD_NO, or --column patient=none`,

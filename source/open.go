@@ -26,7 +26,9 @@ type opener struct {
 }
 
 var (
-	documents  = regexp.MustCompile(`(?i)^(readme|license|licence|changelog|sha256sums)\b|\.(md|pdf|html?|docx?|rtf|ya?ml|sas|do|sps|py|r|sql|log|png|jpe?g|claimml)$`)
+	documents = regexp.MustCompile(`(?i)^(readme|license|licence|changelog|sha256sums)\b|\.(md|pdf|html?|docx?|rtf|ya?ml|sas|do|sps|py|r|sql|log|png|jpe?g|claimml)$`)
+	// dataFile matches the files that, if empty, are more likely a failed copy than a marker.
+	dataFile   = regexp.MustCompile(`(?i)\.(csv|tsv|asc|parquet|xlsx|sas7bdat|xpt|json|ndjson)$`)
 	asciiFile  = regexp.MustCompile(`(?i)\.asc$`)
 	plainText  = regexp.MustCompile(`(?i)\.(asc|txt|dat)$`)
 	sasProgram = regexp.MustCompile(`(?i)\.sas$`)
@@ -58,7 +60,7 @@ func (o *opener) openAll(ctx context.Context, members []*table.Member, l *layout
 			continue
 		}
 		in, err := o.open(ctx, m)
-		if errors.Is(err, table.ErrNotTable) && !m.Named && m.Size > 0 {
+		if errors.Is(err, table.ErrNotTable) && !m.Named && (m.Size > 0 || !dataFile.MatchString(m.Name)) {
 			continue
 		} else if err != nil {
 			return nil, err
