@@ -1,6 +1,11 @@
 package features
 
-import "github.com/claimml/claimml/claims"
+import (
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+)
 
 // A Design says what is scored, and from which events: it appends the windows of one patient, who
 // may have none. It is called from several goroutines.
@@ -21,11 +26,25 @@ func WholePatients(windows []Window, table *claims.Table, patient int) []Window 
 }
 
 // EachEncounter is the [Design] with one unit for each encounter, which sees that encounter and
-// the patient's earlier ones.
+// the patient's earlier ones. An encounter that only records enrolment or death is no visit, and
+// has no unit; a patient with no other is scored at the last.
 func EachEncounter(windows []Window, table *claims.Table, patient int) []Window {
 	first, end := table.EncountersOf(patient)
+	before := len(windows)
 	for last := first; last < end; last++ {
-		windows = append(windows, Window{First: first, End: last + 1, AtEncounter: true})
+		if !onlyFollowUp(table, last) {
+			windows = append(windows, Window{First: first, End: last + 1, AtEncounter: true})
+		}
+	}
+	if len(windows) == before {
+		return append(windows, Window{First: first, End: end, AtEncounter: end > first})
 	}
 	return windows
+}
+
+func onlyFollowUp(table *claims.Table, encounter int) bool {
+	first, end := table.EventsOf(encounter)
+	return end > first && !slices.ContainsFunc(table.Events.Code[first:end], func(id claims.CodeID) bool {
+		return table.Codes[id].System != codes.Person
+	})
 }

@@ -86,12 +86,13 @@ func TestRows(t *testing.T) {
 			want: []string{"icd9cm:4019 60", "60", "62"},
 		},
 		{
-			name: "each encounter sees the earlier ones", levels: codeOnly, design: features.EachEncounter,
+			name: "each visit sees the earlier ones", levels: codeOnly, design: features.EachEncounter,
 			patients: []patient{
 				{id: "a", visits: []visit{{60, 1, []string{"icd9cm:4280"}}, {62, 800, []string{"icd9cm:4019"}}}},
-				{id: "b", visits: []visit{{30, 5, []string{"icd9cm:4019"}}}},
+				{id: "b", visits: []visit{{29, 0, []string{"person:enrolled"}}, {30, 5, []string{"icd9cm:4019"}}}},
+				{id: "c", visits: []visit{{8, 0, []string{"person:enrolled"}}, {9, 366, []string{"person:enrolled"}}}},
 			},
-			want: []string{"icd9cm:4280 60", "icd9cm:4019 icd9cm:4280 62", "icd9cm:4019 30"},
+			want: []string{"icd9cm:4280 60", "icd9cm:4019 icd9cm:4280 62", "icd9cm:4019 30", "9"},
 		},
 	}
 	for _, test := range tests {

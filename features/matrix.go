@@ -2,6 +2,7 @@ package features
 
 import (
 	"context"
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -30,6 +31,23 @@ func (r Recipe) Matrix(ctx context.Context, units *Units, threads int) (*learn.M
 		written += b.flags.len()
 	})
 	return x, err
+}
+
+// Sources says which of a unit's codes set which columns of its row.
+type Sources struct{ encoder *encoder }
+
+// Sources returns the sources of the rows that [Recipe.Matrix] makes of the units.
+func (r Recipe) Sources(units *Units) Sources { return Sources{r.newEncoder(units)} }
+
+// Of yields, for each code of unit i that sets any column, those columns in the order of their levels.
+func (s Sources) Of(i int) iter.Seq[[]uint32] {
+	return func(yield func([]uint32) bool) {
+		for _, code := range s.encoder.units.history.at(i) {
+			if columns := s.encoder.columns.at(int(code)); len(columns) > 0 && !yield(columns) {
+				return
+			}
+		}
+	}
 }
 
 // noColumn stands for a value that has no column.

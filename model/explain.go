@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
 )
@@ -35,59 +36,105 @@ func (r Reason) String() string {
 	return fmt.Sprintf("%s (%s) %+.2f", r.Description, r.Feature, r.LogOdds)
 }
 
-// JoinReasons returns reasons as one line of text.
+// JoinReasons returns reasons as one line of text. Bars part them, since descriptions have semicolons.
 func JoinReasons(reasons []Reason) string {
 	texts := make([]string, len(reasons))
 	for i, reason := range reasons {
 		texts[i] = reason.String()
 	}
-	return strings.Join(texts, "; ")
+	return strings.Join(texts, " | ")
 }
 
 // leastReason is the smallest contribution worth naming; anything less would be written as 0.00.
 const leastReason = 0.005
 
-// Explain returns up to n reasons for each row of a matrix that the target's recipe made, the
-// largest first, whether it raised the risk or lowered it.
-func (m *Model) Explain(ctx context.Context, target Target, x *learn.Matrix, n int, env learn.Env) ([][]Reason, error) {
+// Explain returns up to n reasons for each unit, the largest first, whether it raised the risk or
+// lowered it. A reason is a demographic, or one of the unit's codes with its share of what its
+// groups added, under the finest name that the model has for it.
+func (m *Model) Explain(ctx context.Context, target Target, units *features.Units, n int, env learn.Env) ([][]Reason, error) {
+	x, err := target.Recipe.Matrix(ctx, units, env.Threads)
+	if err != nil {
+		return nil, err
+	}
 	explanations, err := learn.Explain(ctx, target.Predictor, 0, x, env)
 	if err != nil {
 		return nil, err
 	}
-	named := make([]Reason, x.Columns()) // filled in as columns are met
+	e := explainer{
+		model: m, recipe: target.Recipe, sources: target.Recipe.Sources(units),
+		cell: make([]int, x.Columns()), named: make([]Reason, x.Columns()),
+	}
 	reasons := make([][]Reason, len(explanations))
-	var order []int
-	for row, e := range explanations {
-		order = order[:0]
-		for cell, value := range e.Values {
-			if math.Abs(value) >= leastReason {
-				order = append(order, cell)
-			}
-		}
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(e.Values[b]), math.Abs(e.Values[a])) })
-		reasons[row] = make([]Reason, min(n, len(order)))
-		for rank := range reasons[row] {
-			index := int(e.Columns[order[rank]])
-			column := target.Recipe.Column(index)
-			if named[index].Feature == "" {
-				named[index] = Reason{Feature: column.String(), Description: m.Describe(column), demographic: column.Demographic != ""}
-			}
-			reason := named[index]
-			reason.LogOdds = e.Values[order[rank]]
-			if column.Demographic == features.Age {
-				reason.Description = describeAge(x, row)
-			}
-			reasons[row][rank] = reason
-		}
+	for row, explanation := range explanations {
+		reasons[row] = e.largest(explanation.Columns, e.byCode(row, explanation), n, x.Row(row))
 	}
 	return reasons, nil
 }
 
-// describeAge words the age that a row lists, which is its only number.
-func describeAge(x *learn.Matrix, row int) string {
-	_, values := x.Numbers(row)
-	if age := float64(values[0]); !math.IsNaN(age) {
-		return fmt.Sprintf("age %.0f", math.Floor(age))
+// An explainer turns the contributions of columns into reasons.
+type explainer struct {
+	model   *Model
+	recipe  features.Recipe
+	sources features.Sources
+	// cell gives, for each column of the row at hand, its place in the explanation.
+	cell []int
+	// named holds the reason of each column that has been met, without its log-odds.
+	named []Reason
+}
+
+// byCode returns a row's contributions with each group's shared equally among the codes that set it,
+// and each code's total moved to its finest column. Their sum is unchanged.
+func (e *explainer) byCode(row int, explanation learn.Explanation) []float64 {
+	sharers, merged := make([]float64, len(explanation.Columns)), make([]float64, len(explanation.Columns))
+	for cell, column := range explanation.Columns {
+		if e.cell[column] = cell; int(column) >= len(e.recipe.Codes) {
+			merged[cell] = explanation.Values[cell]
+		}
 	}
-	return "age unknown"
+	for columns := range e.sources.Of(row) {
+		for _, column := range columns {
+			sharers[e.cell[column]]++
+		}
+	}
+	for columns := range e.sources.Of(row) {
+		finest := columns[0]
+		if len(columns) > 1 && e.recipe.Codes[finest].Level == codes.LevelChapter { // any table's group says more
+			finest = columns[1]
+		}
+		for _, column := range columns {
+			merged[e.cell[finest]] += explanation.Values[e.cell[column]] / sharers[e.cell[column]]
+		}
+	}
+	return merged
+}
+
+func (e *explainer) largest(columns []uint32, values []float64, n int, row learn.Row) []Reason {
+	var order []int
+	for cell, value := range values {
+		if math.Abs(value) >= leastReason {
+			order = append(order, cell)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(values[b]), math.Abs(values[a])) })
+	reasons := make([]Reason, min(n, len(order)))
+	for rank := range reasons {
+		index := int(columns[order[rank]])
+		column := e.recipe.Column(index)
+		if e.named[index].Feature == "" {
+			e.named[index] = Reason{Feature: column.String(), Description: e.model.Describe(column), demographic: column.Demographic != ""}
+		}
+		reasons[rank] = e.named[index]
+		reasons[rank].LogOdds = values[order[rank]]
+		if column.Demographic == features.Age {
+			reasons[rank].Description = describeAge(row.Values[0]) // age is a row's only number
+		}
+	}
+	return reasons
+}
+
+func describeAge(age float32) string {
+	if math.IsNaN(float64(age)) {
+		return "age unknown"
+	}
+	return fmt.Sprintf("age %.0f", math.Floor(float64(age)))
 }

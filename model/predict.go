@@ -174,7 +174,7 @@ func (m *Model) streamBatch(ctx context.Context, units *features.Units, options 
 			return err
 		}
 		if options.Reasons > 0 {
-			if scored[t].reasons, err = m.Explain(ctx, target, x, options.Reasons, env); err != nil {
+			if scored[t].reasons, err = m.Explain(ctx, target, units, options.Reasons, env); err != nil {
 				return err
 			}
 		}

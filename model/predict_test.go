@@ -7,6 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/learn"
 	"github.com/claimml/claimml/model"
 )
 
@@ -55,7 +59,24 @@ func TestReasonsAreTheLargestAndInWords(t *testing.T) {
 			t.Errorf("%q lacks %q", text, want)
 		}
 	}
-	if strings.Contains(text, "401") {
-		t.Errorf("%q names the target", text)
+	if strings.Contains(text, "401") || strings.Contains(text, "illness:") {
+		t.Errorf("%q names the target, or a group apart from its code", text)
+	}
+}
+
+// A code's reason holds what its groups added too, so the reasons sum to the columns' contributions.
+func TestReasonsLoseNothing(t *testing.T) {
+	m := must(read(fixture("logistic")))
+	target := m.Targets[0]
+	units := must(features.Gather(t.Context(), newPatients(t), features.Options{Vocab: m.Vocab, Levels: target.Recipe.Levels}))
+	explanations := must(learn.Explain(t.Context(), target.Predictor, 0, must(target.Recipe.Matrix(t.Context(), units, 0)), learn.Env{}))
+	for row, reasons := range must(m.Explain(t.Context(), target, units, 100, learn.Env{})) {
+		missing := floats.Sum(explanations[row].Values)
+		for _, reason := range reasons {
+			missing -= reason.LogOdds
+		}
+		if math.Abs(missing) > 0.015 { // up to three contributions too small to name
+			t.Errorf("patient %s: %v leave out %v", units.Patient(row), reasons, missing)
+		}
 	}
 }

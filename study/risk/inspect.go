@@ -131,7 +131,7 @@ func (f *fitting) findExamples(ctx context.Context) ([]example, error) {
 	}
 	kinds := []string{"Highest risk without the code", "Highest risk with the code", "Lowest risk with the code"}
 	rows := []int32{extreme(false, 1), extreme(true, 1), extreme(true, -1)}
-	explained, err := f.run.model.Explain(ctx, f.Target.Target, f.testing.X.Pick(rows), reasons, f.env)
+	explained, err := f.run.model.Explain(ctx, f.Target.Target, f.testing.units.Pick(rows), reasons, f.env)
 	if err != nil {
 		return nil, err
 	}
