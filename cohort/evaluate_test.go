@@ -46,6 +46,8 @@ func TestRules(t *testing.T) {
 		{"an undated row meets a rule with no window", oneOrTwo, "inpatient ? A; inpatient 5-6 A", "6 ?"},
 		{"a count is of encounters", "rule: {codes: ['test:A', 'test:B'], count: 2}", "office 0 A B; office 0 B", "0"},
 		{"within takes in its last day", "rule: {codes: 'test:A', count: 2, within: 10d}", "office 0 A; office 10 A; office 21 A", "10"},
+		{"encounters with no code", "rule: test:A", "office 0; office 1; office 2 A; office 3; office 4 A; office 5", "2 4"},
+		{"an encounter with no code is care", "rule: {setting: office}", "office 0; unknown 1-9 person:enrolled", "?"},
 		{"a drug dates from its fill", "rule: ndc:00002143380", "inpatient 3-33 ndc:00002143380", "3"},
 		{"all is met with its last part", "rule: {all: ['test:A', 'test:B']}", "office 2 A; office 9 B", "9"},
 		{"ordered", "rule: {all: ['test:A', 'test:B'], ordered: true, within: 5d}", "office 1 B; office 2 A; office 10 A; office 15 B", "15"},

@@ -84,10 +84,10 @@ func (e *engine) pick(ids []claims.CodeID) []uint32 {
 	s, words := e.sieve, resize(e.words, len(ids)/64+1)
 	for w := range len(ids) / 64 {
 		word, run := uint64(0), (*[64]claims.CodeID)(ids[64*w:])
-		for i := 56; i >= 0; i -= 8 {
+		for i := 0; i <= 56; i += 8 {
 			low := s.at(run[i]) + 2*s.at(run[i+1]) + 4*(s.at(run[i+2])+2*s.at(run[i+3]))
 			high := s.at(run[i+4]) + 2*s.at(run[i+5]) + 4*(s.at(run[i+6])+2*s.at(run[i+7]))
-			word = word<<8 | high<<4 | low
+			word = word>>8 | high<<60 | low<<56
 		}
 		words[w] = word
 	}
