@@ -9,11 +9,7 @@ import (
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
-	"github.com/claimml/claimml/internal/parallel"
 )
-
-// blockSize is the number of patients or units that a thread takes at a time.
-const blockSize = 2048
 
 // Options says how to gather units. The zero value works.
 type Options struct {
@@ -74,27 +70,6 @@ func Batches(ctx context.Context, source claims.Source, encounters int, options 
 			}
 		}
 	}
-}
-
-// inOrder builds blocks of n items on all threads, and hands each to flush in order. It keeps only
-// a few blocks at a time; a block's scratch space is reused for a later one.
-func inOrder[T any](ctx context.Context, threads, n int, build func(scratch *T, lo, hi int), flush func(scratch *T)) error {
-	const blocksPerThread = 8
-	scratch := make([]T, parallel.Threads(threads)*blocksPerThread)
-	for from := 0; from < n; from += len(scratch) * blockSize {
-		wave := min(n-from, len(scratch)*blockSize)
-		err := parallel.Blocks(ctx, threads, wave, blockSize, func(_, lo, hi int) error {
-			build(&scratch[lo/blockSize], from+lo, from+hi)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		for block := range (wave + blockSize - 1) / blockSize {
-			flush(&scratch[block])
-		}
-	}
-	return nil
 }
 
 // A reader makes the units of one table.

@@ -119,7 +119,9 @@ type rowBlock struct {
 
 func (e *encoder) encode(b *rowBlock, lo, hi int) {
 	if b.words == nil {
-		b.words, b.summary = make([]uint64, e.codeColumns/64+1), make([]uint64, e.codeColumns/(64*64)+1)
+		words, summary := e.codeColumns/64+1, e.codeColumns/(64*64)+1
+		both := make([]uint64, words+summary, words+summary+cacheLine/8) // padded against other threads'
+		b.words, b.summary = both[:words], both[words:]
 	}
 	b.flags.start, b.ages = append(b.flags.start[:0], 0), b.ages[:0]
 	words, summary, flags := b.words, b.summary, b.flags.values[:0]
