@@ -14,16 +14,17 @@ type Node struct {
 	Test, Next uint32
 }
 
-// ring is the length of a [Descent]'s queue. Its live sets are disjoint and not empty, so there are
-// at most BlockRows of them, and the kernels write two further entries before they know that they
-// are needed.
-const ring = 2 * BlockRows
+// A level holds the nodes of one depth that rows reach, and those rows. The sets are disjoint and not
+// empty, so there are at most BlockRows; the kernels write one more before they know if it is real.
+type level struct {
+	sets  [BlockRows + 1]Block
+	nodes [BlockRows + 16]uint32
+}
 
 // A Descent is the scratch space of [Descent.Add]. The kernels know its layout.
 type Descent struct {
-	sets     [ring]Block
+	levels   [2]level
 	leafSets [BlockRows + 1]Block
-	nodes    [ring]uint32
 	values   [BlockRows + 1]float32
 }
 
@@ -33,34 +34,40 @@ type Descent struct {
 //
 // The rows travel together, so the work is one step for each node that any of them reaches.
 func (d *Descent) Add(sums *Strip, rows *Block, nodes []Node, passes []Block) {
-	d.sets[0], d.nodes[0] = *rows, 0
+	d.levels[0].sets[0], d.levels[0].nodes[0] = *rows, 0
 	leaves := descend(d, nodes, passes)
 	addLeaves(sums, d.leafSets[:], 1, d.values[:leaves])
 }
 
 // descendPortable lists the leaves that rows reach, but for those of value 0, and returns how many.
 func descendPortable(d *Descent, nodes []Node, passes []Block) (leaves int) {
-	for head, tail := uint(0), uint(1); head != tail; head++ {
-		set, node := &d.sets[head%ring], nodes[d.nodes[head%ring]]
-		if node.Test == 0 {
-			if node.Next != 0 {
+	here, below := &d.levels[0], &d.levels[1]
+	for count := 1; count > 0; here, below = below, here {
+		reached := 0
+		for i, index := range here.nodes[:count] {
+			set, node := &here.sets[i], nodes[index]
+			if node.Test != 0 {
+				reached = below.add(reached, node.Next, set, &passes[node.Test], math.MaxUint64)
+				reached = below.add(reached, node.Next+1, set, &passes[node.Test], 0)
+			} else if node.Next != 0 {
 				d.leafSets[leaves], d.values[leaves] = *set, math.Float32frombits(node.Next)
 				leaves++
 			}
-			continue
 		}
-		pass := &passes[node.Test]
-		for side, flip := range [2]uint64{math.MaxUint64, 0} {
-			child, reached := &d.sets[tail%ring], uint64(0)
-			for w := range child {
-				child[w] = set[w] & (pass[w] ^ flip)
-				reached |= child[w]
-			}
-			d.nodes[tail%ring] = node.Next + uint32(side)
-			tail += uint((reached | -reached) >> 63)
-		}
+		count = reached
 	}
 	return leaves
+}
+
+// add makes entry i a node and the rows that reach it, and returns i+1 if there are any, or else i.
+func (l *level) add(i int, node uint32, set, passes *Block, flip uint64) int {
+	child, reached := &l.sets[i], uint64(0)
+	for w := range child {
+		child[w] = set[w] & (passes[w] ^ flip)
+		reached |= child[w]
+	}
+	l.nodes[i] = node
+	return i + int((reached|-reached)>>63)
 }
 
 // AddLeaves adds values[i] to the sum of each row in sets[i*stride].

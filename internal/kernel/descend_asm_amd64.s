@@ -5,62 +5,67 @@
 // func descendAVX512(d *Descent, nodes []Node, passes []Block) int
 // Requires: AVX, AVX512DQ, AVX512F, BMI, BMI2, MMX+
 TEXT ·descendAVX512(SB), NOSPLIT, $0-64
-	MOVQ d+0(FP), AX
-	MOVQ nodes_base+8(FP), CX
-	MOVQ passes_base+32(FP), DX
-	XORQ BX, BX
-	MOVQ $0x00000008, SI
+	MOVQ nodes_base+8(FP), AX
+	MOVQ passes_base+32(FP), CX
+	MOVQ d+0(FP), DX
+	LEAQ 34944(DX), BX
+	LEAQ 69888(DX), SI
+	MOVQ $0x00000008, R9
+	XORQ R10, R10
+
+level:
+	MOVQ R9, R8
 	XORQ DI, DI
+	XORQ R9, R9
 
 node:
-	RORXQ      $0x01, BX, R8
-	MOVL       98368(AX)(R8*1), R9
-	MOVL       (CX)(R9*8), R8
-	MOVL       4(CX)(R9*8), R9
-	SHLQ       $0x06, R8
-	VMOVUPS    (AX)(BX*8), Z0
-	VMOVUPS    Z0, 65536(AX)(DI*8)
-	VANDPS     (DX)(R8*1), Z0, Z1
+	RORXQ      $0x01, DI, R11
+	MOVL       32832(DX)(R11*1), R12
+	MOVL       (AX)(R12*8), R11
+	MOVL       4(AX)(R12*8), R12
+	SHLQ       $0x06, R11
+	VMOVUPS    (DX)(DI*8), Z0
+	VMOVUPS    Z0, (SI)(R10*8)
+	VANDPS     (CX)(R11*1), Z0, Z1
 	VXORPS     Z1, Z0, Z0
-	RORXQ      $0x01, DI, R10
-	MOVL       R9, 102464(AX)(R10*1)
-	CMPQ       R8, $0x01
-	SBBQ       R8, R8
-	XORL       R10, R10
-	TESTQ      R9, R8
-	SETNE      R10
-	LEAQ       (DI)(R10*8), DI
-	ANDQ       $0x00001fff, DI
-	ANDNQ      R9, R8, R9
-	PREFETCHT0 (CX)(R9*8)
-	VMOVUPS    Z0, (AX)(SI*8)
-	RORXQ      $0x01, SI, R10
-	MOVL       R9, 98368(AX)(R10*1)
-	INCQ       R9
-	XORL       R10, R10
+	RORXQ      $0x01, R10, R13
+	MOVL       R12, 32832(SI)(R13*1)
+	CMPQ       R11, $0x01
+	SBBQ       R11, R11
+	XORL       R13, R13
+	TESTQ      R12, R11
+	SETNE      R13
+	LEAQ       (R10)(R13*8), R10
+	ANDNQ      R12, R11, R12
+	PREFETCHT0 (AX)(R12*8)
+	VMOVUPS    Z0, (BX)(R9*8)
+	RORXQ      $0x01, R9, R13
+	MOVL       R12, 32832(BX)(R13*1)
+	INCQ       R12
+	XORL       R13, R13
 	VPTESTMQ   Z0, Z0, K1
 	KORTESTB   K1, K1
-	SETNE      R10
-	ANDNQ      R10, R8, R10
-	LEAQ       (SI)(R10*8), SI
-	ANDQ       $0x00001fff, SI
-	VMOVUPS    Z1, (AX)(SI*8)
-	RORXQ      $0x01, SI, R10
-	MOVL       R9, 98368(AX)(R10*1)
-	INCQ       R9
-	XORL       R9, R9
+	SETNE      R13
+	ANDNQ      R13, R11, R13
+	LEAQ       (R9)(R13*8), R9
+	VMOVUPS    Z1, (BX)(R9*8)
+	RORXQ      $0x01, R9, R13
+	MOVL       R12, 32832(BX)(R13*1)
+	INCQ       R12
+	XORL       R12, R12
 	VPTESTMQ   Z1, Z1, K1
 	KORTESTB   K1, K1
-	SETNE      R9
-	ANDNQ      R9, R8, R9
-	LEAQ       (SI)(R9*8), SI
-	ANDQ       $0x00001fff, SI
-	ADDQ       $0x08, BX
-	ANDQ       $0x00001fff, BX
-	CMPQ       BX, SI
+	SETNE      R12
+	ANDNQ      R12, R11, R12
+	LEAQ       (R9)(R12*8), R9
+	ADDQ       $0x08, DI
+	CMPQ       DI, R8
 	JNE        node
-	SHRQ       $0x03, DI
-	MOVQ       DI, ret+56(FP)
+	XCHGQ      DX, BX
+	TESTQ      R9, R9
+	JNE        level
+	SHRQ       $0x03, R10
+	MOVQ       R10, ret+56(FP)
 	VZEROUPPER
 	RET
 
@@ -232,68 +237,73 @@ leaves256_done:
 // func descendAVX2(d *Descent, nodes []Node, passes []Block) int
 // Requires: AVX, AVX2, BMI, BMI2, MMX+
 TEXT ·descendAVX2(SB), NOSPLIT, $0-64
-	MOVQ d+0(FP), AX
-	MOVQ nodes_base+8(FP), CX
-	MOVQ passes_base+32(FP), DX
-	XORQ BX, BX
-	MOVQ $0x00000008, SI
+	MOVQ nodes_base+8(FP), AX
+	MOVQ passes_base+32(FP), CX
+	MOVQ d+0(FP), DX
+	LEAQ 34944(DX), BX
+	LEAQ 69888(DX), SI
+	MOVQ $0x00000008, R9
+	XORQ R10, R10
+
+level:
+	MOVQ R9, R8
 	XORQ DI, DI
+	XORQ R9, R9
 
 node:
-	RORXQ      $0x01, BX, R8
-	MOVL       98368(AX)(R8*1), R9
-	MOVL       (CX)(R9*8), R8
-	MOVL       4(CX)(R9*8), R9
-	SHLQ       $0x06, R8
-	VMOVUPS    (AX)(BX*8), Y0
-	VMOVUPS    Y0, 65536(AX)(DI*8)
-	VANDPS     (DX)(R8*1), Y0, Y1
+	RORXQ      $0x01, DI, R11
+	MOVL       32832(DX)(R11*1), R12
+	MOVL       (AX)(R12*8), R11
+	MOVL       4(AX)(R12*8), R12
+	SHLQ       $0x06, R11
+	VMOVUPS    (DX)(DI*8), Y0
+	VMOVUPS    Y0, (SI)(R10*8)
+	VANDPS     (CX)(R11*1), Y0, Y1
 	VXORPS     Y1, Y0, Y0
-	VMOVUPS    32(AX)(BX*8), Y2
-	VMOVUPS    Y2, 65568(AX)(DI*8)
-	VANDPS     32(DX)(R8*1), Y2, Y3
+	VMOVUPS    32(DX)(DI*8), Y2
+	VMOVUPS    Y2, 32(SI)(R10*8)
+	VANDPS     32(CX)(R11*1), Y2, Y3
 	VXORPS     Y3, Y2, Y2
-	RORXQ      $0x01, DI, R10
-	MOVL       R9, 102464(AX)(R10*1)
-	CMPQ       R8, $0x01
-	SBBQ       R8, R8
-	XORL       R10, R10
-	TESTQ      R9, R8
-	SETNE      R10
-	LEAQ       (DI)(R10*8), DI
-	ANDQ       $0x00001fff, DI
-	ANDNQ      R9, R8, R9
-	PREFETCHT0 (CX)(R9*8)
-	VMOVUPS    Y0, (AX)(SI*8)
-	VMOVUPS    Y2, 32(AX)(SI*8)
-	RORXQ      $0x01, SI, R10
-	MOVL       R9, 98368(AX)(R10*1)
-	INCQ       R9
-	XORL       R10, R10
+	RORXQ      $0x01, R10, R13
+	MOVL       R12, 32832(SI)(R13*1)
+	CMPQ       R11, $0x01
+	SBBQ       R11, R11
+	XORL       R13, R13
+	TESTQ      R12, R11
+	SETNE      R13
+	LEAQ       (R10)(R13*8), R10
+	ANDNQ      R12, R11, R12
+	PREFETCHT0 (AX)(R12*8)
+	VMOVUPS    Y0, (BX)(R9*8)
+	VMOVUPS    Y2, 32(BX)(R9*8)
+	RORXQ      $0x01, R9, R13
+	MOVL       R12, 32832(BX)(R13*1)
+	INCQ       R12
+	XORL       R13, R13
 	VPOR       Y0, Y2, Y0
 	VPTEST     Y0, Y0
-	SETNE      R10
-	ANDNQ      R10, R8, R10
-	LEAQ       (SI)(R10*8), SI
-	ANDQ       $0x00001fff, SI
-	VMOVUPS    Y1, (AX)(SI*8)
-	VMOVUPS    Y3, 32(AX)(SI*8)
-	RORXQ      $0x01, SI, R10
-	MOVL       R9, 98368(AX)(R10*1)
-	INCQ       R9
-	XORL       R9, R9
+	SETNE      R13
+	ANDNQ      R13, R11, R13
+	LEAQ       (R9)(R13*8), R9
+	VMOVUPS    Y1, (BX)(R9*8)
+	VMOVUPS    Y3, 32(BX)(R9*8)
+	RORXQ      $0x01, R9, R13
+	MOVL       R12, 32832(BX)(R13*1)
+	INCQ       R12
+	XORL       R12, R12
 	VPOR       Y1, Y3, Y0
 	VPTEST     Y0, Y0
-	SETNE      R9
-	ANDNQ      R9, R8, R9
-	LEAQ       (SI)(R9*8), SI
-	ANDQ       $0x00001fff, SI
-	ADDQ       $0x08, BX
-	ANDQ       $0x00001fff, BX
-	CMPQ       BX, SI
+	SETNE      R12
+	ANDNQ      R12, R11, R12
+	LEAQ       (R9)(R12*8), R9
+	ADDQ       $0x08, DI
+	CMPQ       DI, R8
 	JNE        node
-	SHRQ       $0x03, DI
-	MOVQ       DI, ret+56(FP)
+	XCHGQ      DX, BX
+	TESTQ      R9, R9
+	JNE        level
+	SHRQ       $0x03, R10
+	MOVQ       R10, ret+56(FP)
 	VZEROUPPER
 	RET
 

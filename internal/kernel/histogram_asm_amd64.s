@@ -951,7 +951,7 @@ DATA sumOrderAVX2<>+60(SB)/4, $0x0000000b
 GLOBL sumOrderAVX2<>(SB), RODATA|NOPTR, $64
 
 // func accumulateAVX2(total *Sum, sums []Sum, rows []uint32, start []uint32, cells []uint32, g []int32, h []int32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·accumulateAVX2(SB), NOSPLIT, $0-152
 	MOVQ    sums_base+8(FP), AX
 	MOVQ    rows_base+32(FP), CX
@@ -966,6 +966,15 @@ TEXT ·accumulateAVX2(SB), NOSPLIT, $0-152
 	JLE     rows_done
 
 rows:
+	XORL       R9, R9
+	CMPQ       R8, $0x0c
+	SETGT      R9
+	IMUL3Q     $0x0c, R9, R9
+	MOVL       (CX)(R9*4), R9
+	MOVL       (DX)(R9*4), R9
+	PREFETCHT0 (BX)(R9*4)
+	PREFETCHT0 64(BX)(R9*4)
+	PREFETCHT0 128(BX)(R9*4)
 	MOVL       (CX), R9
 	MOVL       (DX)(R9*4), R10
 	MOVL       4(DX)(R9*4), R11

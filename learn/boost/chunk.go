@@ -21,8 +21,8 @@ type chunk struct {
 	havingStart []uint32
 	having      []uint16
 	// common and bins hold a common flag's rows, and a number's bins, from their first use in a split.
-	common map[int][]kernel.Block
-	bins   map[int][]uint8
+	common [][]kernel.Block
+	bins   [][]uint8
 
 	scores  []kernel.Strip
 	weights []kernel.Strip
@@ -34,7 +34,7 @@ type chunk struct {
 func (t *training) newChunk(lo, hi int) *chunk {
 	blocks := kernel.Blocks(hi - lo)
 	c := &chunk{
-		blocks: blocks, common: map[int][]kernel.Block{}, bins: map[int][]uint8{},
+		blocks: blocks, common: make([][]kernel.Block, len(t.flags)), bins: make([][]uint8, len(t.numbers)),
 		scores: make([]kernel.Strip, blocks), weights: make([]kernel.Strip, blocks), sampled: make([]kernel.Block, blocks),
 		g: make([]int32, blocks*kernel.BlockRows), h: make([]int32, blocks*kernel.BlockRows),
 	}
@@ -104,7 +104,7 @@ func (c *chunk) passing(t *training, s *split, room []kernel.Block) []kernel.Blo
 	if s.number == unused {
 		rows := c.having[c.havingStart[s.sum]:c.havingStart[s.sum+1]]
 		if len(rows) >= commonRows {
-			if kept, ok := c.common[s.sum]; ok {
+			if kept := c.common[s.sum]; kept != nil {
 				return kept
 			}
 			set = make([]kernel.Block, c.blocks)
@@ -127,7 +127,7 @@ func (c *chunk) passing(t *training, s *split, room []kernel.Block) []kernel.Blo
 }
 
 func (c *chunk) binsOf(t *training, column int) []uint8 {
-	if bins, ok := c.bins[column]; ok {
+	if bins := c.bins[column]; bins != nil {
 		return bins
 	}
 	n := &t.numbers[column]

@@ -17,7 +17,8 @@ func (r *random) below(n int) int { return int(r.next() >> 32 * uint64(n) >> 32)
 // is a uniform sample for the cost of one random number. It holds the order twice, so that runs may
 // wrap, and with the columns that have bit sets apart from the others.
 type deck struct {
-	order []uint32
+	// place is the reverse of order.
+	order, place []uint32
 	// The order's first i places hold slots[:slotsBefore[i]] and others[:i-slotsBefore[i]].
 	slotsBefore   []int32
 	slots, others []uint32
@@ -27,7 +28,7 @@ type deck struct {
 
 // reset puts the columns in their own order, so that a tree depends on its seed alone.
 func (d *deck) reset(t *training) {
-	d.order, d.deals = resize(d.order, t.X.Columns()), 0
+	d.order, d.place, d.deals = resize(d.order, t.X.Columns()), resize(d.place, t.X.Columns()), 0
 	for i := range d.order {
 		d.order[i] = uint32(i)
 	}
@@ -49,7 +50,8 @@ func (d *deck) shuffle(t *training, r *random) {
 	}
 	d.slotsBefore, d.slots, d.others = append(d.slotsBefore[:0], 0), d.slots[:0], d.others[:0]
 	for range 2 {
-		for _, column := range d.order {
+		for place, column := range d.order {
+			d.place[column] = uint32(place)
 			if slot := t.slot[column]; slot != 0 {
 				d.slots = append(d.slots, slot)
 			} else {

@@ -1,8 +1,10 @@
 package forest
 
 import (
+	"math"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/claimml/claimml/internal/kernel"
 )
@@ -26,7 +28,7 @@ type frame struct {
 	blocks int
 	// caseWords is the number of words, at the start, whose bits are cases.
 	caseWords int
-	// flags holds block b of slot s at b*stride+s. Slot 0 stays empty.
+	// flags holds block b of slot s at b*stride+s.
 	flags  []kernel.Block
 	stride int
 	// A draw has a run of bits within one word; firsts holds the first of each, and draws is indexed by it.
@@ -51,11 +53,11 @@ func (f *frame) set(level int) []kernel.Block { return f.sets[level*f.blocks:][:
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// fill lays out the draws, which are in order of row and total all, and makes them the set at level 0.
+// fill lays out the draws, which are in order of row and total all, as the set at level 0. It uses them up.
 func (f *frame) fill(t *training, draws []draw, all tally) {
 	f.caseWords = (int(casesOf(all)) + 63) / 64
 	f.blocks, f.stride = kernel.Blocks(64*f.caseWords+int(controlsOf(all))), len(t.column)
-	f.flags, f.firsts = resize(f.flags, f.blocks*f.stride), resize(f.firsts, f.blocks)
+	f.flags, f.firsts = resize(f.flags, f.blocks*f.stride+maxSlots), resize(f.firsts, f.blocks)
 	f.draws, f.sets = resize(f.draws, f.blocks*kernel.BlockRows), resize(f.sets, f.blocks*(2+bits.Len(uint(sizeOf(all)))))
 	clear(f.firsts)
 	for _, r := range f.runs {
@@ -65,38 +67,74 @@ func (f *frame) fill(t *training, draws []draw, all tally) {
 		f.lastRun, f.runs = resize(f.lastRun, t.X.FlagColumns()), append(f.runs[:0], run{})
 	}
 
-	whole, next, cleared := f.set(0), uint(0), uint(0)
+	whole, word := f.set(0), 0
 	clear(whole)
-	for _, d := range draws {
-		if int(d.row) >= t.cases {
-			next = max(next, uint(64*f.caseWords))
-		}
-		for d.times > 0 {
-			block, word, times := next/kernel.BlockRows, next/64%kernel.BlockWords, min(uint(d.times), 64-next%64)
-			mask, flags := ^uint64(0)>>(-times%64)<<(next%64), f.flags[int(block)*f.stride:][:f.stride]
-			if block == cleared {
+	cases := sort.Search(len(draws), func(i int) bool { return int(draws[i].row) >= t.cases })
+	for _, left := range [2][]draw{draws[:cases], draws[cases:]} {
+		for ; len(left) > 0; word++ {
+			flags, placed := (*[maxSlots]kernel.Block)(f.flags[word/kernel.BlockWords*f.stride:]), (*[64]draw)(f.draws[64*word:])
+			if word%kernel.BlockWords == 0 {
 				// Clearing a block just before its use leaves it in the first-level cache.
-				clear(flags)
-				cleared++
+				clear(flags[:f.stride])
 			}
-			for _, slot := range t.common[t.commonStart[d.row]:t.commonStart[d.row+1]] {
-				flags[slot][word] |= mask
-			}
+			firsts := wordOf(f.firsts, word)
+			left, *firsts, *wordOf(whole, word) = place(placed, left)
+			t.markCommon(flags, uint(word), placed, *firsts)
 			if t.rareStart != nil {
-				f.addRuns(t.rare[t.rareStart[d.row]:t.rareStart[d.row+1]], mask, int32(next/64))
+				f.addRuns(t, word, placed, *firsts)
 			}
-			whole[block][word] |= mask
-			f.firsts[block][word] |= mask & -mask
-			f.draws[next] = draw{d.row, uint32(times)}
-			next, d.times = next+times, d.times-uint32(times)
 		}
 	}
 }
 
-func (f *frame) addRuns(columns []uint32, mask uint64, word int32) {
-	for _, column := range columns {
-		f.runs = append(f.runs, run{mask, word, f.lastRun[column], column})
-		f.lastRun[column] = int32(len(f.runs) - 1)
+// place gives draws the bits of one word, cutting the last in two if it must. It returns the draws
+// that are left, the first bit of each that it placed, and all their bits.
+func place(placed *[64]draw, draws []draw) (left []draw, firsts, all uint64) {
+	next := uint32(0)
+	for i, d := range draws {
+		placed[next%64] = d
+		firsts |= 1 << (next % 64)
+		if next += d.times; next < 64 {
+			continue
+		}
+		if draws[i].times = next - 64; next == 64 {
+			return draws[i+1:], firsts, math.MaxUint64
+		}
+		placed[(next-d.times)%64].times -= next - 64
+		return draws[i:], firsts, math.MaxUint64
+	}
+	return nil, firsts, 1<<next - 1
+}
+
+// bitsOf returns the bits of the draw whose first is the given one.
+func bitsOf(d draw, first int) uint64 { return math.MaxUint64 >> (-d.times % 64) << (first & 63) }
+
+// markCommon sets the bits of a word's draws in the slots of their flags.
+func (t *training) markCommon(flags *[maxSlots]kernel.Block, word uint, placed *[64]draw, firsts uint64) {
+	start, common := t.commonStart, t.common
+	word %= kernel.BlockWords
+	for ; firsts != 0; firsts &= firsts - 1 {
+		first := bits.TrailingZeros64(firsts)
+		d := placed[first&63]
+		mask := bitsOf(d, first)
+		for i, end := start[d.row], start[d.row+1]; i < end; i++ {
+			slots := common[i]
+			flags[slots%maxSlots][word] |= mask
+			flags[slots>>16%maxSlots][word] |= mask
+			flags[slots>>32%maxSlots][word] |= mask
+			flags[slots>>48%maxSlots][word] |= mask
+		}
+	}
+}
+
+func (f *frame) addRuns(t *training, word int, placed *[64]draw, firsts uint64) {
+	for ; firsts != 0; firsts &= firsts - 1 {
+		first := bits.TrailingZeros64(firsts)
+		d := placed[first]
+		for _, column := range t.rare[t.rareStart[d.row]:t.rareStart[d.row+1]] {
+			f.runs = append(f.runs, run{bitsOf(d, first), int32(word), f.lastRun[column], column})
+			f.lastRun[column] = int32(len(f.runs) - 1)
+		}
 	}
 }
 

@@ -22,7 +22,7 @@ type grower struct {
 	deck   deck
 	search search
 
-	// times is how often the bootstrap drew each unit.
+	// times is how often the bootstrap drew each row.
 	times []uint32
 	// frames holds the frames in use, by how deeply they nest.
 	frames []*frame
@@ -35,7 +35,7 @@ type grower struct {
 }
 
 func newGrower(f Forest, t *training) *grower {
-	return &grower{Forest: f, training: t, times: make([]uint32, t.units)}
+	return &grower{Forest: f, training: t, search: search{caseWeight: f.CaseWeight, minLeaf: f.MinLeaf}, times: make([]uint32, len(t.Y))}
 }
 
 // A node is a node of the tree that may yet be split.
@@ -56,22 +56,30 @@ func (g *grower) tree(seed uint64) tree.Tree {
 
 // bootstrap draws as many units as there are, lists their rows in g.draws, and returns their tally.
 func (g *grower) bootstrap() (all tally) {
-	times, random := g.times, g.random
+	times, random := g.times[:g.units], g.random
 	clear(times)
-	for range times {
-		if g.reach == nil {
+	if reach := g.reach; reach == nil {
+		for range times {
 			times[random.below(len(times))]++
-		} else {
-			unit, _ := slices.BinarySearch(g.reach, float64(random.next()>>11+1)/(1<<53)*g.reach[len(times)-1])
+		}
+	} else {
+		for range times {
+			unit, _ := slices.BinarySearch(reach, float64(random.next()>>11+1)/(1<<53)*reach[len(reach)-1])
 			times[unit]++
 		}
 	}
-	draws, n := resize(g.draws, len(g.Y)+1), uint32(0)
-	for row := range len(g.Y) {
-		if row == g.cases {
+	if g.unit != nil {
+		// No row comes before its unit's number, so the units' times can spread to the rows in place.
+		times = times[:len(g.unit)]
+		for row, unit := range slices.Backward(g.unit) {
+			times[row] = times[unit]
+		}
+	}
+	draws, n, cases := resize(g.draws, len(times)+1), uint32(0), g.cases
+	for row, drawn := range times {
+		if row == cases {
 			all <<= 32
 		}
-		drawn := times[g.unitOf(row)]
 		draws[n] = draw{int32(row), drawn}
 		n += (drawn | -drawn) >> 31
 		all += tally(drawn)
@@ -84,7 +92,7 @@ func (g *grower) bootstrap() (all tally) {
 func (g *grower) outOfBag() []kernel.Block {
 	set := make([]kernel.Block, kernel.Blocks(len(g.Y)))
 	for row, original := range g.original {
-		*wordOf(set, int(original/64)) |= (uint64(g.times[g.unitOf(row)]) - 1) >> 63 << (original & 63)
+		*wordOf(set, int(original/64)) |= (uint64(g.times[row]) - 1) >> 63 << (original & 63)
 	}
 	return set
 }
@@ -177,7 +185,7 @@ func (g *grower) passing(f *frame, set []kernel.Block, all tally, s *split) ([]k
 		d := f.draws[first]
 		bin := int(column.bin(d.row))
 		passes := uint64(((s.bin - bin) &^ (last - bin)) >> 63)
-		*wordOf(g.marked, int(first/64)) |= passes >> (-d.times % 64) << (first % 64)
+		*wordOf(g.marked, int(first/64)) |= passes & bitsOf(d, int(first))
 	}
 	return g.marked, 1
 }

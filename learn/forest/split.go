@@ -1,6 +1,7 @@
 package forest
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/claimml/claimml/internal/kernel"
@@ -18,11 +19,15 @@ type split struct {
 
 // A search is the state of the search for one node's split.
 type search struct {
-	all  tally
+	all tally
+	// cases and weight are the node's, with cases weighed. A side may have minLeaf to minLeaf+slack draws.
+	cases, weight, caseWeight float64
+	minLeaf                   int
+	slack                     uint
+
 	best split
-	// score is the best split's, and ties is how many columns have reached it; 0 if there is no split yet.
-	score float64
-	ties  int
+	// score is the best split's rounded purity; 0 if there is none yet.
+	score uint64
 
 	counts [batch]tally
 	// histogram holds the tally of each bin of a number column, and present the bins that have any.
@@ -32,78 +37,84 @@ type search struct {
 }
 
 // findSplit returns the best split among the node's candidate columns, or nil if there is none.
-// Where no candidate varies it draws on until one does, as scikit-learn does: the first to vary in a
-// random order is a random one of those that vary in the next hand, so those are all scored alike.
+// Where no candidate varies it draws on until one does, as scikit-learn does: further hands are
+// scored alike, so that the first column to vary wins.
 func (g *grower) findSplit(f *frame, set []kernel.Block, all tally) *split {
 	s, d := &g.search, &g.deck
-	s.all, s.score, s.ties = all, 0, 0
-	start := d.cut(g.training, &g.random)
+	s.all, s.score, s.slack = all, 0, uint(sizeOf(all)-2*s.minLeaf)
+	s.cases = s.caseWeight * float64(casesOf(all))
+	s.weight = s.cases + float64(controlsOf(all))
+	start, ceiling := d.cut(g.training, &g.random), math.MaxFloat64
 	for lo, end := start, start+len(d.order); lo < end; {
-		hi, drawingOn := min(lo+g.Candidates, end), lo > start
+		hi := min(lo+g.Candidates, end)
 		first, last := int(d.slotsBefore[lo]), int(d.slotsBefore[hi])
 		for i := first; i < last; i += batch {
 			slots := (*[batch]uint32)(d.slots[i:])
 			varied := kernel.CountBits(&s.counts, set, f.flags, f.stride, slots, f.caseWords, all) & (1<<min(last-i, batch) - 1)
-			for ; varied != 0; varied &= varied - 1 {
-				j := bits.TrailingZeros32(varied) % batch
-				if g.takes(g.purity(s.counts[j]), drawingOn) {
-					s.best = flagSplit(g.column[slots[j]], s.counts[j])
-				}
+			if varied != 0 {
+				j, score := g.purest(varied, ceiling)
+				column := g.column[slots[j]]
+				g.offer(flagSplit(column, s.counts[j]), score)
 			}
 		}
 		for _, column := range d.others[lo-first : hi-last] {
-			if candidate, score := g.tryColumn(f, set, column); g.takes(score, drawingOn) {
-				s.best = candidate
-			}
+			candidate, score := g.tryColumn(f, set, column)
+			g.offer(candidate, rounded(score, ceiling))
 		}
-		if s.ties > 0 {
+		if s.score > 0 {
 			return &s.best
 		}
-		if lo = hi; g.StopAtConstant {
+		if lo, ceiling = hi, 1e-300; g.StopAtConstant {
 			break
 		}
 	}
 	return nil
 }
 
+// rounded returns a purity, or the ceiling if that is lower, as an integer of the same order whose
+// lowest bits are free for a place in a batch.
+func rounded(purity, ceiling float64) uint64 {
+	return min(math.Float64bits(purity), math.Float64bits(ceiling)) &^ (batch - 1)
+}
+
+// purest returns the first of the counted flags that has the highest score, without a branch on any.
+func (g *grower) purest(varied uint32, ceiling float64) (j int, score uint64) {
+	s := &g.search
+	for ; varied != 0; varied &= varied - 1 {
+		j := bits.TrailingZeros32(varied) % batch
+		score = max(score, rounded(s.purity(s.counts[j]), ceiling)|uint64(batch-1-j))
+	}
+	return batch - 1 - int(score%batch), score &^ (batch - 1)
+}
+
 func flagSplit(column uint32, passing tally) split {
 	return split{column: column, test: column + 1, passing: passing}
 }
 
-// takes reports whether a column's split of this score becomes the best. Ties go to a random one.
-func (g *grower) takes(score float64, drawingOn bool) bool {
+// offer makes a split the best if it scores higher, or the same and its column is earlier in the deck.
+func (g *grower) offer(candidate split, score uint64) {
 	s := &g.search
-	if score < s.score || score == 0 {
-		return false
+	if score > s.score || score == s.score && g.deck.place[candidate.column] < g.deck.place[s.best.column] {
+		s.best, s.score = candidate, score
 	}
-	if drawingOn {
-		score = 0
-	}
-	if score > s.score || s.ties == 0 {
-		s.score, s.ties = score, 1
-		return true
-	}
-	s.ties++
-	return g.random.below(s.ties) == 0
 }
 
 // purity returns Σ cases²/weight over the sides of a split, which rises as Gini impurity falls. It
 // is positive, since the node has cases, but 0 if a side is too small.
-func (g *grower) purity(passing tally) float64 {
-	failing := g.search.all - passing
-	if min(sizeOf(passing), sizeOf(failing)) < g.MinLeaf {
+func (s *search) purity(passing tally) float64 {
+	if uint(sizeOf(passing)-s.minLeaf) > s.slack {
 		return 0
 	}
-	a, b := g.CaseWeight*float64(casesOf(passing)), g.CaseWeight*float64(casesOf(failing))
-	m, n := a+float64(controlsOf(passing)), b+float64(controlsOf(failing))
-	return (a*a*n + b*b*m) / (m * n)
+	a := s.caseWeight * float64(int64(passing>>32))
+	m, b := a+float64(uint32(passing)), s.cases-a
+	return a*a/m + b*b/(s.weight-m)
 }
 
 // tryColumn returns the best split on a rare flag or a number, and its purity.
 func (g *grower) tryColumn(f *frame, set []kernel.Block, column uint32) (split, float64) {
 	if int(column) < g.X.FlagColumns() {
 		passing := f.countRare(set, column)
-		return flagSplit(column, passing), g.purity(passing)
+		return flagSplit(column, passing), g.search.purity(passing)
 	}
 	s, number := &g.search, int(column)-g.X.FlagColumns()
 	values, bins := &g.numbers[number], &g.splits.Numbers[number]
@@ -137,13 +148,13 @@ func (g *grower) tryColumn(f *frame, set []kernel.Block, column uint32) (split, 
 		if above == missing {
 			middle = bins.Missing() - 1
 		}
-		if p := g.purity(above); p > score {
+		if p := s.purity(above); p > score {
 			score, best.bin, best.passing, missingPasses = p, middle, above, missing != 0 || 2*sizeOf(above) > sizeOf(s.all)
 		}
 		if missing == 0 {
 			continue
 		}
-		if p := g.purity(above - missing); p > score {
+		if p := s.purity(above - missing); p > score {
 			score, best.bin, best.passing, missingPasses = p, middle, above-missing, false
 		}
 	}

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// maxCommon is how many flags get a bit set in every frame; the rarer ones get lists.
-	maxCommon = 511
+	// maxCommon is how many flags get a bit set, or slot, in every frame; the rarer ones get lists.
+	maxCommon = maxSlots - 1
+	maxSlots  = 512
 	// maxBins bounds the bins of a number column, the bin of missing values included.
 	maxBins = 1024
 )
@@ -25,13 +26,14 @@ type training struct {
 
 	// slot is each column's bit set, from 1, or 0 if it has none; column is the reverse.
 	slot, column []uint32
-	// Row r has the slots common[commonStart[r]:commonStart[r+1]], and likewise the rare flags.
+	// Row r has the slots common[commonStart[r]:commonStart[r+1]], and likewise the rare flags. Slots
+	// come four to a word, and a row's last word repeats one if it must.
 	commonStart, rareStart []int
-	common                 []uint16
+	common                 []uint64
 	rare                   []uint32
 	numbers                []numberColumn
 
-	// unit is the group of each row, from 0; nil if each row is its own.
+	// unit is the group of each row, from 0 in order of appearance; nil if each row is its own.
 	unit  []int32
 	units int
 	// reach holds the running total of the units' chances; nil if they are equal.
@@ -90,16 +92,22 @@ func (t *training) assignSlots(counts []int) {
 
 func (t *training) copyFlags() {
 	flags, _ := t.X.Cells()
-	t.common, t.commonStart = make([]uint16, 0, flags), make([]int, 1, len(t.Y)+1)
+	t.common, t.commonStart = make([]uint64, 0, flags/4+len(t.Y)), make([]int, 1, len(t.Y)+1)
 	if t.X.FlagColumns() > maxCommon {
 		t.rareStart = make([]int, 1, len(t.Y)+1)
 	}
 	for _, row := range t.original {
+		slots := 0
 		for _, column := range t.X.Flags(int(row)) {
-			if slot := t.slot[column]; slot != 0 {
-				t.common = append(t.common, uint16(slot))
-			} else {
+			slot := uint64(t.slot[column])
+			if slot == 0 {
 				t.rare = append(t.rare, column)
+				continue
+			}
+			if slots++; slots%4 == 1 {
+				t.common = append(t.common, slot*0x0001_0001_0001_0001)
+			} else {
+				t.common[len(t.common)-1] = t.common[len(t.common)-1]<<16 | slot
 			}
 		}
 		t.commonStart = append(t.commonStart, len(t.common))
@@ -135,12 +143,13 @@ func (t *training) binNumbers(counts []int) {
 
 // weighUnits settles what the bootstrap draws: whole groups, each by the mean weight of its rows.
 func (t *training) weighUnits() {
-	of, units := t.Units()
+	ordered := learn.Task{Y: t.Y}
+	for _, original := range t.original[:len(t.Groups)] {
+		ordered.Groups = append(ordered.Groups, t.Groups[original])
+	}
+	of, units := ordered.Units()
 	if t.units = units; units < len(t.Y) {
-		t.unit = make([]int32, len(t.Y))
-		for row, original := range t.original {
-			t.unit[row] = of[original]
-		}
+		t.unit = of
 	}
 	if t.Weights == nil {
 		return
@@ -148,19 +157,12 @@ func (t *training) weighUnits() {
 	t.reach = make([]float64, units)
 	sizes := make([]float64, units)
 	for row, original := range t.original {
-		t.reach[t.unitOf(row)] += t.Weight(int(original))
-		sizes[t.unitOf(row)]++
+		t.reach[of[row]] += t.Weight(int(original))
+		sizes[of[row]]++
 	}
 	total := 0.0
 	for unit, size := range sizes {
 		total += t.reach[unit] / size
 		t.reach[unit] = total
 	}
-}
-
-func (t *training) unitOf(row int) int {
-	if t.unit == nil {
-		return row
-	}
-	return int(t.unit[row])
 }

@@ -10,10 +10,10 @@ import (
 
 // The layout of kernel.Descent.
 const (
-	descentRing     = 1024
-	descentLeafSets = 64 * descentRing
-	descentNodes    = descentLeafSets + 64*513
-	descentValues   = descentNodes + 4*descentRing
+	levelNodes      = 64 * 513
+	levelBytes      = levelNodes + 4*528
+	descentLeafSets = 2 * levelBytes
+	descentValues   = descentLeafSets + 64*513
 )
 
 func init() {
@@ -43,44 +43,46 @@ func (v isa) occupied(parts []reg.VecVirtual) reg.GPVirtual {
 	return result
 }
 
-// descend is free of branches that depend on the data: it writes every node's set as a leaf and
-// both its children to the queue, and then counts only the entries that were real. Positions in
-// the queue count in eights, so that an address can scale them to sets.
+// descend has no branch within a level: it writes every node's set as a leaf and both its children
+// to the next level, and then counts only the entries that were real. Positions count in eights, so
+// that an address can scale them to sets.
 func (v isa) descend() {
 	v.text("descend", "func(d *Descent, nodes []Node, passes []Block) int")
-	d, nodes, passes := word("d"), base("nodes"), base("passes")
-	head, tail, leaves := GP64(), GP64(), GP64()
-	XORQ(head, head)
+	nodes, passes, here, below, found := base("nodes"), base("passes"), word("d"), GP64(), GP64()
+	LEAQ(at(here, levelBytes), below)
+	LEAQ(at(here, descentLeafSets), found)
+	head, end, tail, leaves := GP64(), GP64(), GP64(), GP64()
 	MOVQ(U32(8), tail)
 	XORQ(leaves, leaves)
-	set := func(position reg.Register, offset int) Mem {
-		return Mem{Base: d, Index: position, Scale: 8, Disp: offset}
+	set := func(sets, position reg.Register, offset int) Mem {
+		return Mem{Base: sets, Index: position, Scale: 8, Disp: offset}
 	}
-	entry := func(position reg.Register, offset int) Mem {
+	entry := func(sets, position reg.Register, offset int) Mem {
 		half := GP64()
 		RORXQ(U8(1), position, half)
-		return Mem{Base: d, Index: half, Scale: 1, Disp: offset}
+		return Mem{Base: sets, Index: half, Scale: 1, Disp: offset}
 	}
-	step := func(position, by reg.Register) {
-		LEAQ(Mem{Base: position, Index: by, Scale: 8}, position)
-		ANDQ(U32(8*descentRing-1), position)
-	}
+	step := func(position, by reg.Register) { LEAQ(Mem{Base: position, Index: by, Scale: 8}, position) }
 
+	Label("level")
+	MOVQ(tail, end)
+	XORQ(head, head)
+	XORQ(tail, tail)
 	Label("node")
 	test, next := GP64(), GP64()
-	MOVL(entry(head, descentNodes), next.As32())
+	MOVL(entry(here, head, levelNodes), next.As32())
 	MOVL(Mem{Base: nodes, Index: next, Scale: 8}, test.As32())
 	MOVL(Mem{Base: nodes, Index: next, Scale: 8, Disp: 4}, next.As32())
 	SHLQ(U8(6), test)
 	var sides [2][]reg.VecVirtual
-	for part := 0; part < 64; part += v.bytes {
-		rows, failing, passing := v.load(set(head, part)), v.vec(), v.vec()
-		VMOVUPS(rows, set(leaves, descentLeafSets+part))
+	for part := 0; part < blockBytes; part += v.bytes {
+		rows, failing, passing := v.load(set(here, head, part)), v.vec(), v.vec()
+		VMOVUPS(rows, set(found, leaves, part))
 		VANDPS(Mem{Base: passes, Index: test, Scale: 1, Disp: part}, rows, passing)
 		VXORPS(passing, rows, failing)
 		sides[0], sides[1] = append(sides[0], failing), append(sides[1], passing)
 	}
-	MOVL(next.As32(), entry(leaves, descentValues))
+	MOVL(next.As32(), entry(found, leaves, descentValues-descentLeafSets))
 	// leaf is all ones at a leaf, whose value counts unless it is 0.
 	leaf, valued := GP64(), GP64()
 	CMPQ(test, U8(1))
@@ -94,18 +96,20 @@ func (v isa) descend() {
 	PREFETCHT0(Mem{Base: nodes, Index: next, Scale: 8})
 	for _, side := range sides {
 		for i, part := range side {
-			VMOVUPS(part, set(tail, i*v.bytes))
+			VMOVUPS(part, set(below, tail, i*v.bytes))
 		}
-		MOVL(next.As32(), entry(tail, descentNodes))
+		MOVL(next.As32(), entry(below, tail, levelNodes))
 		INCQ(next)
 		reached := v.occupied(side)
 		ANDNQ(reached, leaf, reached)
 		step(tail, reached)
 	}
 	ADDQ(U8(8), head)
-	ANDQ(U32(8*descentRing-1), head)
-	CMPQ(head, tail)
+	CMPQ(head, end)
 	JNE(LabelRef("node"))
+	XCHGQ(here, below)
+	TESTQ(tail, tail)
+	JNE(LabelRef("level"))
 
 	SHRQ(U8(3), leaves)
 	Store(leaves, ReturnIndex(0))

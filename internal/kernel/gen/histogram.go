@@ -115,7 +115,24 @@ func (v isa) accumulate() {
 	total, unit := XMM(), XMM()
 	VPXOR(total, total, total)
 	VMOVDQU(table("oneRow", 0, 0, 1, 0), unit)
-	repeat("rows", length("rows"), 1, func() {
+	left := length("rows")
+	// ahead returns the row that many places on, or this one near the end.
+	ahead := func(places int) reg.Register {
+		offset, r := GP64(), GP64()
+		XORL(offset.As32(), offset.As32())
+		CMPQ(left, U8(places))
+		SETGT(offset.As8())
+		IMUL3Q(U8(places), offset, offset)
+		MOVL(Mem{Base: rows, Index: offset, Scale: 4}, r.As32())
+		return r
+	}
+	repeat("rows", left, 1, func() {
+		// A node's rows are scattered, so their cells are fetched in advance.
+		first := GP64()
+		MOVL(Mem{Base: start, Index: ahead(12), Scale: 4}, first.As32())
+		for line := range 3 {
+			PREFETCHT0(Mem{Base: cells, Index: first, Scale: 4, Disp: 64 * line})
+		}
 		r, cell, end, row, hessian := GP64(), GP64(), GP64(), XMM(), XMM()
 		MOVL(at(rows, 0), r.As32())
 		MOVL(Mem{Base: start, Index: r, Scale: 4}, cell.As32())
