@@ -2,11 +2,13 @@ package features
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"math/bits"
 	"slices"
 
 	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/internal/parallel"
 	"github.com/claimml/claimml/learn"
 )
 
@@ -16,39 +18,31 @@ func (r Recipe) Matrix(ctx context.Context, units *Units, threads int) (*learn.M
 	e := r.newEncoder(units)
 	shape := r.Shape()
 	x := learn.NewMatrix(shape.Flags, shape.Columns-shape.Flags)
-	ageColumn, written := []uint32{uint32(shape.Flags)}, 0
-	err := inOrder(ctx, threads, units.Len(), e.encode, func(b *rowBlock) {
-		if written == 0 {
-			e.reserve(x, b)
+	blocks, tooLarge := make([]*rowBlock, parallel.Threads(threads)), false
+	err := parallel.Ordered(ctx, threads, (units.Len()+matrixBlock-1)/matrixBlock, func(worker, job int) {
+		if blocks[worker] == nil {
+			blocks[worker] = e.newBlock(shape)
 		}
-		for i := range b.flags.len() {
-			row := learn.Row{Flags: b.flags.at(i)}
-			if r.Age && b.ages[i] != 0 {
-				row.Columns, row.Values = ageColumn, b.ages[i:i+1]
-			}
-			x.Append(row)
+		e.encode(blocks[worker], job*matrixBlock, min((job+1)*matrixBlock, units.Len()))
+	}, func(worker, job int) {
+		block := blocks[worker].rows
+		if job == 0 {
+			e.reserve(x, block)
 		}
-		written += b.flags.len()
+		have, _ := x.Cells()
+		more, _ := block.Cells()
+		if tooLarge = tooLarge || have+more > learn.MaxCells; !tooLarge {
+			x.AppendAll(block)
+		}
 	})
+	if tooLarge {
+		return nil, errors.New("the patients have over four billion codes and groups between them. Use --sample, or fewer --levels")
+	}
 	return x, err
 }
 
-// Sources says which of a unit's codes set which columns of its row.
-type Sources struct{ encoder *encoder }
-
-// Sources returns the sources of the rows that [Recipe.Matrix] makes of the units.
-func (r Recipe) Sources(units *Units) Sources { return Sources{r.newEncoder(units)} }
-
-// Of yields, for each code of unit i that sets any column, those columns in the order of their levels.
-func (s Sources) Of(i int) iter.Seq[[]uint32] {
-	return func(yield func([]uint32) bool) {
-		for _, code := range s.encoder.units.history.at(i) {
-			if columns := s.encoder.columns.at(int(code)); len(columns) > 0 && !yield(columns) {
-				return
-			}
-		}
-	}
-}
+// matrixBlock is the number of rows that a thread makes at a time.
+const matrixBlock = 8192
 
 // noColumn stands for a value that has no column.
 const noColumn = -1
@@ -97,34 +91,33 @@ func columnOf[T comparable](values []T, value T, first int) int {
 }
 
 // reserve sizes the matrix from its first block, with a margin, so that it is seldom moved.
-func (e *encoder) reserve(x *learn.Matrix, first *rowBlock) {
+func (e *encoder) reserve(x, first *learn.Matrix) {
 	const margin = 1.04
 	rows, history := e.units.Len(), &e.units.history
-	share := float64(history.start[first.flags.len()]+first.flags.len()) / float64(len(history.values)+rows)
-	numbers := 0
-	if e.age {
-		numbers = rows
-	}
-	x.Grow(rows, int(float64(len(first.flags.values))/share*margin), numbers)
+	share := float64(int(history.start[first.Len()])+first.Len()) / float64(len(history.values)+rows)
+	flags, _ := first.Cells()
+	x.Grow(rows, min(int(float64(flags)/share*margin), learn.MaxCells), rows*(x.Columns()-x.FlagColumns()))
 }
 
 // A rowBlock holds a few rows, and the scratch space to make them.
 type rowBlock struct {
-	flags lists
-	ages  []float32
+	rows *learn.Matrix
+	row  learn.Row
 	// words has a bit for each code column, and summary a bit for each word that is not 0. Setting
 	// and draining them sorts a row's columns and merges repeats without comparing any.
 	words, summary []uint64
 }
 
-func (e *encoder) encode(b *rowBlock, lo, hi int) {
-	if b.words == nil {
-		words, summary := e.codeColumns/64+1, e.codeColumns/(64*64)+1
-		both := make([]uint64, words+summary, words+summary+cacheLine/8) // padded against other threads'
-		b.words, b.summary = both[:words], both[words:]
+func (e *encoder) newBlock(shape learn.Shape) *rowBlock {
+	return &rowBlock{
+		rows:  learn.NewMatrix(shape.Flags, shape.Columns-shape.Flags),
+		words: make([]uint64, e.codeColumns/64+1), summary: make([]uint64, e.codeColumns/(64*64)+1),
 	}
-	b.flags.start, b.ages = append(b.flags.start[:0], 0), b.ages[:0]
-	words, summary, flags := b.words, b.summary, b.flags.values[:0]
+}
+
+func (e *encoder) encode(b *rowBlock, lo, hi int) {
+	b.rows.Reset()
+	words, summary, row := b.words, b.summary, b.row
 	for i := lo; i < hi; i++ {
 		for _, code := range e.units.history.at(i) {
 			for _, column := range e.columns.at(int(code)) {
@@ -132,19 +125,19 @@ func (e *encoder) encode(b *rowBlock, lo, hi int) {
 				summary[column/(64*64)] |= 1 << (column / 64 % 64)
 			}
 		}
-		flags = drain(flags, words, summary)
+		row.Flags, row.Columns, row.Values = drain(row.Flags[:0], words, summary), row.Columns[:0], row.Values[:0]
 		unit := e.units.facts[i]
 		for _, column := range [...]int{e.sexColumn[unit.sex], e.raceColumn[unit.race]} {
 			if column != noColumn {
-				flags = append(flags, uint32(column))
+				row.Flags = append(row.Flags, uint32(column))
 			}
 		}
-		b.flags.start = append(b.flags.start, len(flags))
-		if e.age {
-			b.ages = append(b.ages, e.Age(i))
+		if age := e.Age(i); e.age && age != 0 {
+			row.Columns, row.Values = append(row.Columns, uint32(b.rows.FlagColumns())), append(row.Values, age)
 		}
+		b.rows.Append(row)
 	}
-	b.flags.values = flags
+	b.row = row
 }
 
 // drain appends the set bits in ascending order, and clears them.

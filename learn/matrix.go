@@ -1,15 +1,21 @@
 package learn
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
+
+// MaxCells is the most flags, and the most numbers, that the rows of a [Matrix] may list.
+const MaxCells = math.MaxUint32
 
 // A Matrix holds sparse rows. Its first columns are flags, which are 0 or 1; the rest are numbers
 // or counts. A cell that a row does not list is 0, and a missing number is NaN.
 type Matrix struct {
 	flagColumns, numberColumns int
 
-	flagStart   []int // row i has flags[flagStart[i]:flagStart[i+1]]
+	flagStart   []uint32 // row i has flags[flagStart[i]:flagStart[i+1]]
 	flags       []uint32
-	numberStart []int
+	numberStart []uint32
 	columns     []uint32
 	values      []float32
 }
@@ -25,7 +31,7 @@ type Row struct {
 
 // NewMatrix returns a matrix with no row, whose columns are the given numbers of flags and numbers.
 func NewMatrix(flags, numbers int) *Matrix {
-	return &Matrix{flagColumns: flags, numberColumns: numbers, flagStart: []int{0}, numberStart: []int{0}}
+	return &Matrix{flagColumns: flags, numberColumns: numbers, flagStart: []uint32{0}, numberStart: []uint32{0}}
 }
 
 // Len returns the number of rows.
@@ -57,26 +63,50 @@ func (m *Matrix) Row(i int) Row {
 
 // Grow makes room for that many more rows, flags and numbers.
 func (m *Matrix) Grow(rows, flags, numbers int) {
-	m.flagStart, m.numberStart = slices.Grow(m.flagStart, rows), slices.Grow(m.numberStart, rows)
-	m.flags = slices.Grow(m.flags, flags)
-	m.columns, m.values = slices.Grow(m.columns, numbers), slices.Grow(m.values, numbers)
+	m.flagStart, m.numberStart = grow(m.flagStart, rows), grow(m.numberStart, rows)
+	m.flags = grow(m.flags, flags)
+	m.columns, m.values = grow(m.columns, numbers), grow(m.values, numbers)
+}
+
+// grow is [slices.Grow], but leaves the new memory untouched, so that it costs nothing until it is used.
+func grow[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return append(make([]T, 0, len(s)+n), s...)
+}
+
+// Reset removes all rows, and keeps their memory.
+func (m *Matrix) Reset() {
+	m.flagStart, m.flags = m.flagStart[:1], m.flags[:0]
+	m.numberStart, m.columns, m.values = m.numberStart[:1], m.columns[:0], m.values[:0]
+}
+
+// AppendAll copies the rows of a matrix of the same shape to the end.
+func (m *Matrix) AppendAll(other *Matrix) {
+	for i := range other.Len() {
+		m.flagStart = append(m.flagStart, uint32(len(m.flags))+other.flagStart[i+1])
+		m.numberStart = append(m.numberStart, uint32(len(m.values))+other.numberStart[i+1])
+	}
+	m.flags = append(m.flags, other.flags...)
+	m.columns, m.values = append(m.columns, other.columns...), append(m.values, other.values...)
 }
 
 // Append copies a row to the end of the matrix.
 func (m *Matrix) Append(row Row) {
 	m.flags = append(m.flags, row.Flags...)
-	m.flagStart = append(m.flagStart, len(m.flags))
+	m.flagStart = append(m.flagStart, uint32(len(m.flags)))
 	m.columns = append(m.columns, row.Columns...)
 	m.values = append(m.values, row.Values...)
-	m.numberStart = append(m.numberStart, len(m.values))
+	m.numberStart = append(m.numberStart, uint32(len(m.values)))
 }
 
 // Pick returns a matrix of the given rows, in their order.
 func (m *Matrix) Pick(rows []int32) *Matrix {
 	var flags, numbers int
 	for _, i := range rows {
-		flags += m.flagStart[i+1] - m.flagStart[i]
-		numbers += m.numberStart[i+1] - m.numberStart[i]
+		flags += int(m.flagStart[i+1] - m.flagStart[i])
+		numbers += int(m.numberStart[i+1] - m.numberStart[i])
 	}
 	picked := NewMatrix(m.flagColumns, m.numberColumns)
 	picked.Grow(len(rows), flags, numbers)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
@@ -16,7 +15,7 @@ import (
 )
 
 const (
-	patientsPerJob = 2048
+	patientsPerJob = 8192
 	// releaseBytes is about how much memory merged pieces may hold before it goes back to the system,
 	// so that the data is never held twice.
 	releaseBytes = 64 << 20
@@ -35,10 +34,6 @@ type builder struct {
 	lastJob []int // the last job that needs each piece
 	merged  int   // how many pieces are gone
 	garbage int
-
-	mu   sync.Mutex
-	turn sync.Cond
-	next int // the job to append next
 }
 
 // A shape says how large the table can be, and which optional columns it can have.
@@ -72,7 +67,7 @@ func (s *shape) add(p *piece) {
 // build merges the reading's pieces, and uses them up.
 func (r *reading) build(ctx context.Context) (*claims.Table, error) {
 	b := &builder{pieces: r.pieces, table: r.orderDictionaries()}
-	r.pieces, b.turn.L = nil, &b.mu
+	r.pieces = nil
 	for _, p := range b.pieces {
 		b.has.add(p)
 		b.renumber = b.renumber || p.file.numbered && (p.firstRun == nil || p.file != b.pieces[0].file)
@@ -90,20 +85,14 @@ func (r *reading) build(ctx context.Context) (*claims.Table, error) {
 
 	jobs := b.planJobs()
 	mergers := make([]*merger, parallel.Threads(r.options.Threads))
-	// Every job takes its turn, even after an interrupt, since later ones wait for it.
-	_ = parallel.For(context.WithoutCancel(ctx), len(mergers), jobs, func(worker, job int) error {
+	err := parallel.Ordered(ctx, len(mergers), jobs, func(worker, job int) {
 		if mergers[worker] == nil {
 			mergers[worker] = &merger{builder: b, tallies: tallies{}}
 		}
-		m := mergers[worker]
-		m.reset()
-		if ctx.Err() == nil {
-			m.mergePatients(job*patientsPerJob, min((job+1)*patientsPerJob, b.grouping.patients()))
-		}
-		b.appendInTurn(job, &m.out)
-		return nil
-	})
-	if err := ctx.Err(); err != nil {
+		mergers[worker].reset()
+		mergers[worker].mergePatients(job*patientsPerJob, min((job+1)*patientsPerJob, b.grouping.patients()))
+	}, func(worker, job int) { b.appendJob(job, &mergers[worker].out) })
+	if err != nil {
 		return nil, err
 	}
 	for _, m := range mergers {
@@ -191,12 +180,7 @@ func (b *builder) planJobs() int {
 	return jobs
 }
 
-func (b *builder) appendInTurn(job int, part *claims.Table) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for b.next != job {
-		b.turn.Wait()
-	}
+func (b *builder) appendJob(job int, part *claims.Table) {
 	appendPart(b.table, part)
 	for ; b.merged < len(b.pieces) && b.lastJob[b.merged] <= job; b.merged++ {
 		p := b.pieces[b.merged]
@@ -207,8 +191,6 @@ func (b *builder) appendInTurn(job int, part *claims.Table) {
 		b.garbage = 0
 		debug.FreeOSMemory()
 	}
-	b.next++
-	b.turn.Broadcast()
 }
 
 // appendPart appends a job's patients. The part's First columns lack their leading zero.

@@ -136,10 +136,37 @@ func (r *rowReader) findStretches(s *slot, p *piece) {
 
 // spellColumn writes the number of each row's code, or NoCode for an empty cell, to out[row*stride].
 func (r *rowReader) spellColumn(s *slot, in *lexicon, first, end int, out []claims.CodeID, stride int) {
+	if s.code.Dictionary != 0 && end-first == r.block.Rows {
+		r.spellIndexed(s, in, out, stride)
+		return
+	}
 	for row := first; row < end; row++ {
 		if row = in.spellKnown(s.code, row, end, out, stride); row < end {
 			out[row*stride] = r.spell(in, s.code.At(row), row, s.name)
 		}
+	}
+}
+
+// A spelledDictionary holds the number of each value of a file's dictionary, or unspelled until it is met.
+type spelledDictionary struct {
+	dictionary uint64
+	in         *lexicon
+	ids        []claims.CodeID
+}
+
+const unspelled = claims.NoCode - 1
+
+// spellIndexed is spellColumn for a whole block of cells that index a dictionary.
+func (r *rowReader) spellIndexed(s *slot, in *lexicon, out []claims.CodeID, stride int) {
+	if d := &s.spelled; d.dictionary != s.code.Dictionary || d.in != in {
+		*d = spelledDictionary{s.code.Dictionary, in, slices.Repeat([]claims.CodeID{unspelled}, len(s.code.Start))}
+	}
+	ids := s.spelled.ids
+	for row, value := range s.code.Index[:r.block.Rows] {
+		if ids[value] == unspelled {
+			ids[value] = r.spell(in, s.code.At(row), row, s.name)
+		}
+		out[row*stride] = ids[value]
 	}
 }
 

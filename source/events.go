@@ -19,6 +19,7 @@ type slot struct {
 	scope *scope
 	// The cells that gave scope, where they vary.
 	lastSystem, lastVersion []byte
+	spelled                 spelledDictionary
 
 	date, end         column[claims.Day]
 	days, value, time column[float32]

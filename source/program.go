@@ -128,14 +128,18 @@ func (p *program) compute(like *table.Cells, cell func(text []byte, i int) []byt
 		if like != nil && like.Lists != nil {
 			out.Lists, n = like.Lists, int(like.Lists[b.Rows])
 		}
-		out.Data, out.Start, out.End = out.Data[:0], out.Start[:0], out.End[:0]
-		for i := range n {
-			out.Start = append(out.Start, uint32(len(out.Data)))
-			out.Data = cell(out.Data, i)
-			out.End = append(out.End, uint32(len(out.Data)))
-		}
+		fillValues(out, n, cell)
 	})
 	return out
+}
+
+func fillValues(out *table.Cells, n int, value func(text []byte, i int) []byte) {
+	out.Data, out.Start, out.End = out.Data[:0], out.Start[:0], out.End[:0]
+	for i := range n {
+		out.Start = append(out.Start, uint32(len(out.Data)))
+		out.Data = value(out.Data, i)
+		out.End = append(out.End, uint32(len(out.Data)))
+	}
 }
 
 func (p *program) first(parts []*table.Cells) *table.Cells {
@@ -218,8 +222,22 @@ func (p *program) where(cells, condition *table.Cells) *table.Cells {
 
 // apply calls the function once for each distinct cell.
 func (p *program) apply(cells *table.Cells, function func(string) string) *table.Cells {
-	results := &memo[string]{compute: function}
-	return p.compute(cells, func(text []byte, i int) []byte { return append(text, *results.of(cells.At(i))...) })
+	results, out := &memo[string]{compute: function}, new(table.Cells)
+	p.lists[out] = p.lists[cells]
+	p.steps = append(p.steps, func(b *table.Block) {
+		n := b.Rows
+		if out.Lists = cells.Lists; cells.Lists != nil {
+			n = int(cells.Lists[b.Rows])
+		}
+		if cells.Index != nil && len(cells.Start) < n { // then each value is done once
+			out.Index = cells.Index
+			fillValues(out, len(cells.Start), func(text []byte, v int) []byte { return append(text, *results.of(cells.Value(v))...) })
+			return
+		}
+		out.Index = nil
+		fillValues(out, n, func(text []byte, i int) []byte { return append(text, *results.of(cells.At(i))...) })
+	})
+	return out
 }
 
 func (p *program) lookUp(cells *table.Cells, in *lookupTable) *table.Cells {

@@ -60,3 +60,17 @@ func Blocks(ctx context.Context, threads, n, size int, do func(worker, lo, hi in
 		return do(worker, block*size, min((block+1)*size, n))
 	})
 }
+
+// Ordered calls build for each job as [For] does, and then, on the same goroutine, flush: for one
+// job at a time, in order. One worker's flush thus overlaps the others' builds.
+func Ordered(ctx context.Context, threads, jobs int, build, flush func(worker, job int)) error {
+	var turn Turnstile
+	// A job that has started takes its turn even after an interrupt, since later ones wait for it.
+	return For(context.WithoutCancel(ctx), threads, jobs, func(worker, job int) error {
+		build(worker, job)
+		turn.Enter(job)
+		defer turn.Leave()
+		flush(worker, job)
+		return ctx.Err()
+	})
+}

@@ -171,14 +171,14 @@ func (d *parquetDecoder) fetch() error {
 func (d *parquetDecoder) decode(b *Block) (failure error) {
 	b.Rows, b.firstLine = d.run.rows, int(d.run.inFile)+1
 	for i, cursor := range d.cursors { // Even after a failure, since later blocks wait for their turn.
-		cursor.turn.enter(d.run.number)
+		cursor.turn.Enter(d.run.number)
 		if cursor.err == nil {
 			cursor.err = cursor.read(&d.buffers[i], d.run)
 		}
 		if cursor.err != nil && failure == nil {
 			failure = errorAt(b.firstLine, "column %q, at or after this row: %w", d.names[i], cursor.err)
 		}
-		cursor.turn.leave()
+		cursor.turn.Leave()
 		b.Columns[i] = d.buffers[i].cells()
 	}
 	return failure

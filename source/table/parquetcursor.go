@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/claimml/claimml/internal/parallel"
 )
 
 // maxListCells is the most values that the lists of one block may hold in a column.
@@ -52,7 +54,7 @@ func (c *parquetCells) unshare() {
 type parquetCursor struct {
 	parquetLeaf
 	file *parquet.File
-	turn turnstile
+	turn parallel.Turnstile
 	err  error
 
 	pages      parquet.Pages
@@ -237,15 +239,22 @@ func (k *parquetCursor) take(c *parquetCells, n int) error {
 	} else if err := k.takeIndices(c, cells[:present]); err != nil {
 		return err
 	}
-	for i := n - 1; i >= present; i-- { // Spread the values out, from the last, to make room for the missing.
-		if definitions[i] == defined {
-			present--
-			cells[i] = cells[present]
-		} else {
-			cells[i] = 0
-		}
+	if present < n {
+		spread(cells, definitions, present, defined)
 	}
 	return nil
+}
+
+// spread moves the first cells to the places that are defined, from the last, and makes the others 0.
+// Missing values come at random, so it does not branch on them.
+func spread(cells []uint32, definitions []byte, present int, defined byte) {
+	for i := len(definitions) - 1; present > 0; i-- {
+		here := (int(definitions[i]^defined) - 1) >> 63 // -1 or 0
+		value := cells[present-1]
+		cells[present-1] = value &^ uint32(here)
+		cells[i] = value & uint32(here)
+		present += here
+	}
 }
 
 func (k *parquetCursor) takeIndices(c *parquetCells, cells []uint32) error {

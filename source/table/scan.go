@@ -112,7 +112,7 @@ type scanner struct {
 	fetched  int
 	ended    bool
 
-	merging turnstile
+	merging parallel.Turnstile
 	summary Summary
 	err     error
 }
@@ -163,8 +163,8 @@ func (s *scanner) fetch(decoder blockDecoder, block *Block) error {
 
 // merge takes the block, or the error that it met, in its turn. It reports whether the scan goes on.
 func (s *scanner) merge(worker int, block *Block, err error) bool {
-	s.merging.enter(block.number)
-	defer s.merging.leave()
+	s.merging.Enter(block.number)
+	defer s.merging.Leave()
 	if s.err != nil {
 		return false
 	}
@@ -175,31 +175,6 @@ func (s *scanner) merge(worker int, block *Block, err error) bool {
 	s.summary.add(block.summary)
 	s.err = err
 	return err == nil
-}
-
-// A turnstile lets goroutines through one at a time, in the order of their tickets from 0.
-type turnstile struct {
-	mu    sync.Mutex
-	moved sync.Cond
-	turn  int
-}
-
-func (t *turnstile) enter(ticket int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.moved.L == nil {
-		t.moved.L = &t.mu
-	}
-	for t.turn != ticket {
-		t.moved.Wait()
-	}
-}
-
-func (t *turnstile) leave() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.turn++
-	t.moved.Broadcast()
 }
 
 // Rows calls do for each row in order, with all its cells; a list's values are joined by spaces.
