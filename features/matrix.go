@@ -44,6 +44,23 @@ func (r Recipe) Matrix(ctx context.Context, units *Units, threads int) (*learn.M
 // matrixBlock is the number of rows that a thread makes at a time.
 const matrixBlock = 8192
 
+// Sources says which of a unit's codes set which columns of its row.
+type Sources struct{ encoder *encoder }
+
+// Sources returns the sources of the rows that [Recipe.Matrix] makes of the units.
+func (r Recipe) Sources(units *Units) Sources { return Sources{r.newEncoder(units)} }
+
+// Of yields, for each code of unit i that sets any column, those columns in the order of their levels.
+func (s Sources) Of(i int) iter.Seq[[]uint32] {
+	return func(yield func([]uint32) bool) {
+		for _, code := range s.encoder.units.history.at(i) {
+			if columns := s.encoder.columns.at(int(code)); len(columns) > 0 && !yield(columns) {
+				return
+			}
+		}
+	}
+}
+
 // noColumn stands for a value that has no column.
 const noColumn = -1
 
@@ -109,10 +126,9 @@ type rowBlock struct {
 }
 
 func (e *encoder) newBlock(shape learn.Shape) *rowBlock {
-	return &rowBlock{
-		rows:  learn.NewMatrix(shape.Flags, shape.Columns-shape.Flags),
-		words: make([]uint64, e.codeColumns/64+1), summary: make([]uint64, e.codeColumns/(64*64)+1),
-	}
+	words, summary := e.codeColumns/64+1, e.codeColumns/(64*64)+1
+	both := make([]uint64, words+summary, words+summary+cacheLine/8) // padded against other threads'
+	return &rowBlock{rows: learn.NewMatrix(shape.Flags, shape.Columns-shape.Flags), words: both[:words], summary: both[words:]}
 }
 
 func (e *encoder) encode(b *rowBlock, lo, hi int) {
