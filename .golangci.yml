@@ -42,7 +42,7 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["**/internal/kernel/*.go", "**/internal/parallel/*.go", "**/internal/yamldoc/*.go", "!$test"]
+          files: ["**/internal/kernel/*.go", "**/internal/memory/*.go", "**/internal/parallel/*.go", "**/internal/yamldoc/*.go", "!$test"]
           deny: &module
             - pkg: github.com/claimml/claimml/
               desc: a package imports only from the layers below its own
@@ -52,6 +52,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/source/table/
         learn:
@@ -60,6 +61,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/metrics
         tree:
@@ -68,6 +70,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/metrics
             - github.com/claimml/claimml/learn$
@@ -77,6 +80,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/metrics
             - github.com/claimml/claimml/learn$
@@ -88,6 +92,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/metrics
             - github.com/claimml/claimml/learn
@@ -97,6 +102,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/source/table
         claims:
@@ -105,6 +111,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/source/table
             - github.com/claimml/claimml/codes
@@ -114,6 +121,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/source/table
             - github.com/claimml/claimml/internal/yamldoc
@@ -125,6 +133,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/claims
             - github.com/claimml/claimml/codes
@@ -138,6 +147,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/claims
             - github.com/claimml/claimml/codes
@@ -153,6 +163,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/claims
             - github.com/claimml/claimml/codes
@@ -170,6 +181,7 @@ linters:
           deny: *module
           allow:
             - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/claims
             - github.com/claimml/claimml/codes

@@ -3,6 +3,8 @@ package learn
 import (
 	"math"
 	"slices"
+
+	"github.com/claimml/claimml/internal/memory"
 )
 
 // MaxCells is the most flags, and the most numbers, that the rows of a [Matrix] may list.
@@ -63,17 +65,9 @@ func (m *Matrix) Row(i int) Row {
 
 // Grow makes room for that many more rows, flags and numbers.
 func (m *Matrix) Grow(rows, flags, numbers int) {
-	m.flagStart, m.numberStart = grow(m.flagStart, rows), grow(m.numberStart, rows)
-	m.flags = grow(m.flags, flags)
-	m.columns, m.values = grow(m.columns, numbers), grow(m.values, numbers)
-}
-
-// grow is [slices.Grow], but leaves the new memory untouched, so that it costs nothing until it is used.
-func grow[T any](s []T, n int) []T {
-	if cap(s)-len(s) >= n {
-		return s
-	}
-	return append(make([]T, 0, len(s)+n), s...)
+	m.flags = memory.Grow(m.flags, flags)
+	m.flagStart, m.numberStart = memory.Grow(m.flagStart, rows), memory.Grow(m.numberStart, rows)
+	m.columns, m.values = memory.Grow(m.columns, numbers), memory.Grow(m.values, numbers)
 }
 
 // Reset removes all rows, and keeps their memory.

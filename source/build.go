@@ -11,6 +11,7 @@ import (
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/internal/memory"
 	"github.com/claimml/claimml/internal/parallel"
 )
 
@@ -136,7 +137,7 @@ func (b *builder) reserve() {
 	b.table.Patients.ID = roomForText(idText, patients)
 	b.table.Patients.Sex = room[claims.Sex](true, patients)
 	b.table.Patients.Race = room[uint16](true, patients)
-	b.table.Patients.First = make([]uint32, 1, patients+1)
+	b.table.Patients.First = memory.Grow([]uint32{0}, patients)
 	b.table.Encounters = claims.Encounters{
 		ID:       roomForText(has.idText, has.runs),
 		Date:     room[claims.Day](has.date, has.runs),
@@ -144,7 +145,7 @@ func (b *builder) reserve() {
 		Age:      room[float32](has.age, has.runs),
 		Weight:   room[float32](has.weight, has.runs),
 		Provider: roomForText(has.providerText, has.runs),
-		First:    make([]uint32, 1, has.runs+1),
+		First:    memory.Grow([]uint32{0}, has.runs),
 	}
 	b.table.Events = claims.Events{
 		Code:  room[claims.CodeID](true, has.events),
@@ -160,7 +161,7 @@ func room[T any](needed bool, n int) []T {
 	if !needed {
 		return nil
 	}
-	return make([]T, 0, n)
+	return memory.Grow([]T{}, n)
 }
 
 func roomForText(bytes, n int) claims.Strings {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"strconv"
+
+	"github.com/claimml/claimml/internal/memory"
 )
 
 // A segmentRef names one segment of one piece.
@@ -32,7 +34,7 @@ func groupByPatient(pieces []*piece) grouping {
 
 // groupAdjacent succeeds if the ids rise as text or as numbers do, for then no patient can return.
 func groupAdjacent(pieces []*piece, total int) (g grouping, ok bool) {
-	g = grouping{make([]segmentRef, 0, total), make([]uint32, 0, total+1)}
+	g = grouping{memory.Grow([]segmentRef{}, total), memory.Grow([]uint32{}, total+1)}
 	var last []byte
 	asText, asNumbers := true, true
 	for i, p := range pieces {
