@@ -30,6 +30,11 @@ linters:
     - wastedassign
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # avo programs read as assembly through dot imports, and stand-ins are described together.
+      - linters: [revive]
+        path: internal/kernel/gen/
+        text: "dot-imports|comment on exported type"
   settings:
     gocognit:
       min-complexity: 35
@@ -64,6 +69,13 @@ linters:
             - github.com/claimml/claimml/internal/memory
             - github.com/claimml/claimml/internal/parallel
             - github.com/claimml/claimml/metrics
+        projection:
+          list-mode: lax
+          files: ["**/projection/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/kernel
+            - github.com/claimml/claimml/internal/parallel
         tree:
           list-mode: lax
           files: ["**/learn/tree/*.go", "!$test"]
@@ -86,6 +98,16 @@ linters:
             - github.com/claimml/claimml/learn$
             - github.com/claimml/claimml/learn/internal/
             - github.com/claimml/claimml/learn/tree
+        selection:
+          list-mode: lax
+          files: ["**/learn/selection/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/internal/parallel
+            - github.com/claimml/claimml/learn$
+            - github.com/claimml/claimml/learn/boost
+            - github.com/claimml/claimml/learn/forest
+            - github.com/claimml/claimml/learn/linear
         methods:
           list-mode: lax
           files: ["**/learn/methods/*.go", "!$test"]
@@ -188,6 +210,7 @@ linters:
             - github.com/claimml/claimml/cohort
             - github.com/claimml/claimml/learn
             - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/projection
             - github.com/claimml/claimml/source
             - github.com/claimml/claimml/features
             - github.com/claimml/claimml/model

@@ -89,5 +89,5 @@ func (p Part) CheckVersion(latest int) error {
 
 // Finite reports whether none of the values is infinite or NaN.
 func Finite[T float32 | float64](values ...T) bool {
-	return !slices.ContainsFunc(values, func(v T) bool { return math.IsNaN(float64(v - v)) })
+	return !slices.ContainsFunc(values, func(v T) bool { return !(math.Abs(float64(v)) <= math.MaxFloat64) })
 }

@@ -2,7 +2,7 @@ package kernel
 
 import "math"
 
-//go:generate go run -C gen main.go vector.go dense.go -out ../dense_asm_amd64.s -stubs ../dense_asm_amd64.go -pkg kernel
+//go:generate go run -C gen main.go vector.go floats.go dense.go -out ../dense_asm_amd64.s -stubs ../dense_asm_amd64.go -pkg kernel
 
 // DenseLanes is a length whose multiples the dense kernels treat alike in every position. The last
 // elements of other lengths may be rounded differently.

@@ -2,7 +2,7 @@ package kernel
 
 import "math"
 
-//go:generate go run -C gen main.go vector.go histogram.go -out ../histogram_asm_amd64.s -stubs ../histogram_asm_amd64.go -pkg kernel
+//go:generate go run -C gen main.go vector.go floats.go histogram.go -out ../histogram_asm_amd64.s -stubs ../histogram_asm_amd64.go -pkg kernel
 
 // A Sum totals the gradients and Hessians of some rows, in fixed point, so that sums are exact and
 // do not depend on their order. Slices of sums come in multiples of [SumBatch].

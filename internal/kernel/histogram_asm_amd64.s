@@ -28,19 +28,21 @@ rows:
 	VXORPS       signBit<>+0(SB), Z6, Z6
 	VMAXPS       minLogOdds<>+0(SB), Z6, Z6
 	VMINPS       maxLogOdds<>+0(SB), Z6, Z6
-	VMULPS       log2e<>+0(SB), Z6, Z7
-	VCVTPS2DQ    Z7, Z7
-	VCVTDQ2PS    Z7, Z8
-	VFNMADD231PS ln2<>+0(SB), Z8, Z6
-	VMOVUPS      expTerm6<>+0(SB), Z8
-	VFMADD213PS  expTerm5<>+0(SB), Z6, Z8
-	VFMADD213PS  expTerm4<>+0(SB), Z6, Z8
-	VFMADD213PS  expTerm3<>+0(SB), Z6, Z8
-	VFMADD213PS  expTerm2<>+0(SB), Z6, Z8
-	VFMADD213PS  expTerm1<>+0(SB), Z6, Z8
-	VFMADD213PS  expTerm0<>+0(SB), Z6, Z8
-	VPSLLD       $0x17, Z7, Z7
-	VPADDD       Z7, Z8, Z6
+	VMAXPS       densec2a00000c2a00000<>+0(SB), Z6, Z6
+	VMOVUPS      dense3fb8aa3b3fb8aa3b<>+0(SB), Z7
+	VFMADD213PS  dense4b4000004b400000<>+0(SB), Z6, Z7
+	VSUBPS       dense4b4000004b400000<>+0(SB), Z7, Z8
+	VFNMADD231PS dense3f3180003f318000<>+0(SB), Z8, Z6
+	VFNMADD231PS denseb95e8083b95e8083<>+0(SB), Z8, Z6
+	VMOVUPS      dense3ab60b613ab60b61<>+0(SB), Z8
+	VFMADD213PS  dense3c0888893c088889<>+0(SB), Z6, Z8
+	VFMADD213PS  dense3d2aaaab3d2aaaab<>+0(SB), Z6, Z8
+	VFMADD213PS  dense3e2aaaab3e2aaaab<>+0(SB), Z6, Z8
+	VFMADD213PS  dense3f0000003f000000<>+0(SB), Z6, Z8
+	VFMADD213PS  dense3f8000003f800000<>+0(SB), Z6, Z8
+	VFMADD213PS  dense3f8000003f800000<>+0(SB), Z6, Z8
+	VPSLLD       $0x17, Z7, Z6
+	VPADDD       Z6, Z8, Z6
 	VADDPS       Z3, Z6, Z6
 	VDIVPS       Z6, Z3, Z6
 	VMULPS       Z2, Z6, Z7
@@ -179,167 +181,203 @@ DATA maxLogOdds<>+56(SB)/4, $0x41800000
 DATA maxLogOdds<>+60(SB)/4, $0x41800000
 GLOBL maxLogOdds<>(SB), RODATA|NOPTR, $64
 
-DATA log2e<>+0(SB)/4, $0x3fb8aa3b
-DATA log2e<>+4(SB)/4, $0x3fb8aa3b
-DATA log2e<>+8(SB)/4, $0x3fb8aa3b
-DATA log2e<>+12(SB)/4, $0x3fb8aa3b
-DATA log2e<>+16(SB)/4, $0x3fb8aa3b
-DATA log2e<>+20(SB)/4, $0x3fb8aa3b
-DATA log2e<>+24(SB)/4, $0x3fb8aa3b
-DATA log2e<>+28(SB)/4, $0x3fb8aa3b
-DATA log2e<>+32(SB)/4, $0x3fb8aa3b
-DATA log2e<>+36(SB)/4, $0x3fb8aa3b
-DATA log2e<>+40(SB)/4, $0x3fb8aa3b
-DATA log2e<>+44(SB)/4, $0x3fb8aa3b
-DATA log2e<>+48(SB)/4, $0x3fb8aa3b
-DATA log2e<>+52(SB)/4, $0x3fb8aa3b
-DATA log2e<>+56(SB)/4, $0x3fb8aa3b
-DATA log2e<>+60(SB)/4, $0x3fb8aa3b
-GLOBL log2e<>(SB), RODATA|NOPTR, $64
+DATA dense4b4000004b400000<>+0(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+4(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+8(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+12(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+16(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+20(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+24(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+28(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+32(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+36(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+40(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+44(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+48(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+52(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+56(SB)/4, $0x4b400000
+DATA dense4b4000004b400000<>+60(SB)/4, $0x4b400000
+GLOBL dense4b4000004b400000<>(SB), RODATA|NOPTR, $64
 
-DATA ln2<>+0(SB)/4, $0x3f317218
-DATA ln2<>+4(SB)/4, $0x3f317218
-DATA ln2<>+8(SB)/4, $0x3f317218
-DATA ln2<>+12(SB)/4, $0x3f317218
-DATA ln2<>+16(SB)/4, $0x3f317218
-DATA ln2<>+20(SB)/4, $0x3f317218
-DATA ln2<>+24(SB)/4, $0x3f317218
-DATA ln2<>+28(SB)/4, $0x3f317218
-DATA ln2<>+32(SB)/4, $0x3f317218
-DATA ln2<>+36(SB)/4, $0x3f317218
-DATA ln2<>+40(SB)/4, $0x3f317218
-DATA ln2<>+44(SB)/4, $0x3f317218
-DATA ln2<>+48(SB)/4, $0x3f317218
-DATA ln2<>+52(SB)/4, $0x3f317218
-DATA ln2<>+56(SB)/4, $0x3f317218
-DATA ln2<>+60(SB)/4, $0x3f317218
-GLOBL ln2<>(SB), RODATA|NOPTR, $64
+DATA densec2a00000c2a00000<>+0(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+4(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+8(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+12(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+16(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+20(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+24(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+28(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+32(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+36(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+40(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+44(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+48(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+52(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+56(SB)/4, $0xc2a00000
+DATA densec2a00000c2a00000<>+60(SB)/4, $0xc2a00000
+GLOBL densec2a00000c2a00000<>(SB), RODATA|NOPTR, $64
 
-DATA expTerm6<>+0(SB)/4, $0x3ab60b61
-DATA expTerm6<>+4(SB)/4, $0x3ab60b61
-DATA expTerm6<>+8(SB)/4, $0x3ab60b61
-DATA expTerm6<>+12(SB)/4, $0x3ab60b61
-DATA expTerm6<>+16(SB)/4, $0x3ab60b61
-DATA expTerm6<>+20(SB)/4, $0x3ab60b61
-DATA expTerm6<>+24(SB)/4, $0x3ab60b61
-DATA expTerm6<>+28(SB)/4, $0x3ab60b61
-DATA expTerm6<>+32(SB)/4, $0x3ab60b61
-DATA expTerm6<>+36(SB)/4, $0x3ab60b61
-DATA expTerm6<>+40(SB)/4, $0x3ab60b61
-DATA expTerm6<>+44(SB)/4, $0x3ab60b61
-DATA expTerm6<>+48(SB)/4, $0x3ab60b61
-DATA expTerm6<>+52(SB)/4, $0x3ab60b61
-DATA expTerm6<>+56(SB)/4, $0x3ab60b61
-DATA expTerm6<>+60(SB)/4, $0x3ab60b61
-GLOBL expTerm6<>(SB), RODATA|NOPTR, $64
+DATA dense3fb8aa3b3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+4(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+8(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+12(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+16(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+20(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+24(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+28(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+32(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+36(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+40(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+44(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+48(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+52(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+56(SB)/4, $0x3fb8aa3b
+DATA dense3fb8aa3b3fb8aa3b<>+60(SB)/4, $0x3fb8aa3b
+GLOBL dense3fb8aa3b3fb8aa3b<>(SB), RODATA|NOPTR, $64
 
-DATA expTerm5<>+0(SB)/4, $0x3c088889
-DATA expTerm5<>+4(SB)/4, $0x3c088889
-DATA expTerm5<>+8(SB)/4, $0x3c088889
-DATA expTerm5<>+12(SB)/4, $0x3c088889
-DATA expTerm5<>+16(SB)/4, $0x3c088889
-DATA expTerm5<>+20(SB)/4, $0x3c088889
-DATA expTerm5<>+24(SB)/4, $0x3c088889
-DATA expTerm5<>+28(SB)/4, $0x3c088889
-DATA expTerm5<>+32(SB)/4, $0x3c088889
-DATA expTerm5<>+36(SB)/4, $0x3c088889
-DATA expTerm5<>+40(SB)/4, $0x3c088889
-DATA expTerm5<>+44(SB)/4, $0x3c088889
-DATA expTerm5<>+48(SB)/4, $0x3c088889
-DATA expTerm5<>+52(SB)/4, $0x3c088889
-DATA expTerm5<>+56(SB)/4, $0x3c088889
-DATA expTerm5<>+60(SB)/4, $0x3c088889
-GLOBL expTerm5<>(SB), RODATA|NOPTR, $64
+DATA dense3f3180003f318000<>+0(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+4(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+8(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+12(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+16(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+20(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+24(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+28(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+32(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+36(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+40(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+44(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+48(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+52(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+56(SB)/4, $0x3f318000
+DATA dense3f3180003f318000<>+60(SB)/4, $0x3f318000
+GLOBL dense3f3180003f318000<>(SB), RODATA|NOPTR, $64
 
-DATA expTerm4<>+0(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+4(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+8(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+12(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+16(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+20(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+24(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+28(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+32(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+36(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+40(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+44(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+48(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+52(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+56(SB)/4, $0x3d2aaaab
-DATA expTerm4<>+60(SB)/4, $0x3d2aaaab
-GLOBL expTerm4<>(SB), RODATA|NOPTR, $64
+DATA denseb95e8083b95e8083<>+0(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+4(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+8(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+12(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+16(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+20(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+24(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+28(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+32(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+36(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+40(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+44(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+48(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+52(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+56(SB)/4, $0xb95e8083
+DATA denseb95e8083b95e8083<>+60(SB)/4, $0xb95e8083
+GLOBL denseb95e8083b95e8083<>(SB), RODATA|NOPTR, $64
 
-DATA expTerm3<>+0(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+4(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+8(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+12(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+16(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+20(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+24(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+28(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+32(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+36(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+40(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+44(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+48(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+52(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+56(SB)/4, $0x3e2aaaab
-DATA expTerm3<>+60(SB)/4, $0x3e2aaaab
-GLOBL expTerm3<>(SB), RODATA|NOPTR, $64
+DATA dense3ab60b613ab60b61<>+0(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+4(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+8(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+12(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+16(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+20(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+24(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+28(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+32(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+36(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+40(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+44(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+48(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+52(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+56(SB)/4, $0x3ab60b61
+DATA dense3ab60b613ab60b61<>+60(SB)/4, $0x3ab60b61
+GLOBL dense3ab60b613ab60b61<>(SB), RODATA|NOPTR, $64
 
-DATA expTerm2<>+0(SB)/4, $0x3f000000
-DATA expTerm2<>+4(SB)/4, $0x3f000000
-DATA expTerm2<>+8(SB)/4, $0x3f000000
-DATA expTerm2<>+12(SB)/4, $0x3f000000
-DATA expTerm2<>+16(SB)/4, $0x3f000000
-DATA expTerm2<>+20(SB)/4, $0x3f000000
-DATA expTerm2<>+24(SB)/4, $0x3f000000
-DATA expTerm2<>+28(SB)/4, $0x3f000000
-DATA expTerm2<>+32(SB)/4, $0x3f000000
-DATA expTerm2<>+36(SB)/4, $0x3f000000
-DATA expTerm2<>+40(SB)/4, $0x3f000000
-DATA expTerm2<>+44(SB)/4, $0x3f000000
-DATA expTerm2<>+48(SB)/4, $0x3f000000
-DATA expTerm2<>+52(SB)/4, $0x3f000000
-DATA expTerm2<>+56(SB)/4, $0x3f000000
-DATA expTerm2<>+60(SB)/4, $0x3f000000
-GLOBL expTerm2<>(SB), RODATA|NOPTR, $64
+DATA dense3c0888893c088889<>+0(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+4(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+8(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+12(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+16(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+20(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+24(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+28(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+32(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+36(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+40(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+44(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+48(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+52(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+56(SB)/4, $0x3c088889
+DATA dense3c0888893c088889<>+60(SB)/4, $0x3c088889
+GLOBL dense3c0888893c088889<>(SB), RODATA|NOPTR, $64
 
-DATA expTerm1<>+0(SB)/4, $0x3f800000
-DATA expTerm1<>+4(SB)/4, $0x3f800000
-DATA expTerm1<>+8(SB)/4, $0x3f800000
-DATA expTerm1<>+12(SB)/4, $0x3f800000
-DATA expTerm1<>+16(SB)/4, $0x3f800000
-DATA expTerm1<>+20(SB)/4, $0x3f800000
-DATA expTerm1<>+24(SB)/4, $0x3f800000
-DATA expTerm1<>+28(SB)/4, $0x3f800000
-DATA expTerm1<>+32(SB)/4, $0x3f800000
-DATA expTerm1<>+36(SB)/4, $0x3f800000
-DATA expTerm1<>+40(SB)/4, $0x3f800000
-DATA expTerm1<>+44(SB)/4, $0x3f800000
-DATA expTerm1<>+48(SB)/4, $0x3f800000
-DATA expTerm1<>+52(SB)/4, $0x3f800000
-DATA expTerm1<>+56(SB)/4, $0x3f800000
-DATA expTerm1<>+60(SB)/4, $0x3f800000
-GLOBL expTerm1<>(SB), RODATA|NOPTR, $64
+DATA dense3d2aaaab3d2aaaab<>+0(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+4(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+8(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+12(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+16(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+20(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+24(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+28(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+32(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+36(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+40(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+44(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+48(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+52(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+56(SB)/4, $0x3d2aaaab
+DATA dense3d2aaaab3d2aaaab<>+60(SB)/4, $0x3d2aaaab
+GLOBL dense3d2aaaab3d2aaaab<>(SB), RODATA|NOPTR, $64
 
-DATA expTerm0<>+0(SB)/4, $0x3f800000
-DATA expTerm0<>+4(SB)/4, $0x3f800000
-DATA expTerm0<>+8(SB)/4, $0x3f800000
-DATA expTerm0<>+12(SB)/4, $0x3f800000
-DATA expTerm0<>+16(SB)/4, $0x3f800000
-DATA expTerm0<>+20(SB)/4, $0x3f800000
-DATA expTerm0<>+24(SB)/4, $0x3f800000
-DATA expTerm0<>+28(SB)/4, $0x3f800000
-DATA expTerm0<>+32(SB)/4, $0x3f800000
-DATA expTerm0<>+36(SB)/4, $0x3f800000
-DATA expTerm0<>+40(SB)/4, $0x3f800000
-DATA expTerm0<>+44(SB)/4, $0x3f800000
-DATA expTerm0<>+48(SB)/4, $0x3f800000
-DATA expTerm0<>+52(SB)/4, $0x3f800000
-DATA expTerm0<>+56(SB)/4, $0x3f800000
-DATA expTerm0<>+60(SB)/4, $0x3f800000
-GLOBL expTerm0<>(SB), RODATA|NOPTR, $64
+DATA dense3e2aaaab3e2aaaab<>+0(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+4(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+8(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+12(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+16(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+20(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+24(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+28(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+32(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+36(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+40(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+44(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+48(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+52(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+56(SB)/4, $0x3e2aaaab
+DATA dense3e2aaaab3e2aaaab<>+60(SB)/4, $0x3e2aaaab
+GLOBL dense3e2aaaab3e2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA dense3f0000003f000000<>+0(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+4(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+8(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+12(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+16(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+20(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+24(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+28(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+32(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+36(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+40(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+44(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+48(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+52(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+56(SB)/4, $0x3f000000
+DATA dense3f0000003f000000<>+60(SB)/4, $0x3f000000
+GLOBL dense3f0000003f000000<>(SB), RODATA|NOPTR, $64
+
+DATA dense3f8000003f800000<>+0(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+4(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+8(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+12(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+16(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+20(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+24(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+28(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+32(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+36(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+40(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+44(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+48(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+52(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+56(SB)/4, $0x3f800000
+DATA dense3f8000003f800000<>+60(SB)/4, $0x3f800000
+GLOBL dense3f8000003f800000<>(SB), RODATA|NOPTR, $64
 
 DATA hashFirst<>+0(SB)/4, $0x7feb352d
 DATA hashFirst<>+4(SB)/4, $0x7feb352d
@@ -710,19 +748,21 @@ rows:
 	VXORPS       signBit<>+0(SB), Y6, Y6
 	VMAXPS       minLogOdds<>+0(SB), Y6, Y6
 	VMINPS       maxLogOdds<>+0(SB), Y6, Y6
-	VMULPS       log2e<>+0(SB), Y6, Y7
-	VCVTPS2DQ    Y7, Y7
-	VCVTDQ2PS    Y7, Y8
-	VFNMADD231PS ln2<>+0(SB), Y8, Y6
-	VMOVUPS      expTerm6<>+0(SB), Y8
-	VFMADD213PS  expTerm5<>+0(SB), Y6, Y8
-	VFMADD213PS  expTerm4<>+0(SB), Y6, Y8
-	VFMADD213PS  expTerm3<>+0(SB), Y6, Y8
-	VFMADD213PS  expTerm2<>+0(SB), Y6, Y8
-	VFMADD213PS  expTerm1<>+0(SB), Y6, Y8
-	VFMADD213PS  expTerm0<>+0(SB), Y6, Y8
-	VPSLLD       $0x17, Y7, Y7
-	VPADDD       Y7, Y8, Y6
+	VMAXPS       densec2a00000c2a00000<>+0(SB), Y6, Y6
+	VMOVUPS      dense3fb8aa3b3fb8aa3b<>+0(SB), Y7
+	VFMADD213PS  dense4b4000004b400000<>+0(SB), Y6, Y7
+	VSUBPS       dense4b4000004b400000<>+0(SB), Y7, Y8
+	VFNMADD231PS dense3f3180003f318000<>+0(SB), Y8, Y6
+	VFNMADD231PS denseb95e8083b95e8083<>+0(SB), Y8, Y6
+	VMOVUPS      dense3ab60b613ab60b61<>+0(SB), Y8
+	VFMADD213PS  dense3c0888893c088889<>+0(SB), Y6, Y8
+	VFMADD213PS  dense3d2aaaab3d2aaaab<>+0(SB), Y6, Y8
+	VFMADD213PS  dense3e2aaaab3e2aaaab<>+0(SB), Y6, Y8
+	VFMADD213PS  dense3f0000003f000000<>+0(SB), Y6, Y8
+	VFMADD213PS  dense3f8000003f800000<>+0(SB), Y6, Y8
+	VFMADD213PS  dense3f8000003f800000<>+0(SB), Y6, Y8
+	VPSLLD       $0x17, Y7, Y6
+	VPADDD       Y6, Y8, Y6
 	VADDPS       Y3, Y6, Y6
 	VDIVPS       Y6, Y3, Y6
 	VMULPS       Y2, Y6, Y7

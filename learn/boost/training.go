@@ -42,7 +42,9 @@ type number struct {
 	first, zero int
 }
 
-func wholeBatches(sums int) int { return (sums + kernel.SumBatch - 1) / kernel.SumBatch * kernel.SumBatch }
+func wholeBatches(sums int) int {
+	return (sums + kernel.SumBatch - 1) / kernel.SumBatch * kernel.SumBatch
+}
 
 func newTraining(ctx context.Context, task learn.Task, minLeaf, threads int) (*training, error) {
 	x := task.X

@@ -2,6 +2,7 @@ package forest
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -63,12 +64,27 @@ func importances(ctx context.Context, e *tree.Ensemble, task learn.Task, outOfBa
 	return means, nil
 }
 
+// Gini fits the forest and returns each column's mean decrease in Gini impurity, without the cost
+// of the other findings.
+func (f Forest) Gini(ctx context.Context, task learn.Task, env learn.Env) ([]float64, error) {
+	env.ScoreOnly = true
+	fit, err := f.Fit(ctx, task, env)
+	if err != nil {
+		return nil, err
+	}
+	ensemble, falls := fit.Scorer.(*tree.Ensemble), make([]float64, task.X.Columns())
+	for _, member := range ensemble.Members() {
+		addGini(falls, member, ensemble.Tests())
+	}
+	floats.Scale(1/float64(ensemble.Trees()), falls)
+	return falls, nil
+}
+
 // addGini adds each split's fall in node size times Gini impurity to its column.
 func addGini(falls []float64, t tree.Tree, tests []tree.Test) {
 	cases := make([]float64, len(t.Nodes))
 	impurity := func(i uint32) float64 { return 2 * cases[i] * (1 - cases[i]/float64(t.Cover[i])) }
-	for i := len(t.Nodes) - 1; i >= 0; i-- {
-		node := t.Nodes[i]
+	for i, node := range slices.Backward(t.Nodes) {
 		if node.Test == 0 {
 			cases[i] = float64(tree.Value(node)) * float64(t.Cover[i])
 			continue

@@ -105,4 +105,6 @@ func find(name string, settings map[string]string) (method, error) {
 }
 
 // Load reads a stored predictor, checking that it can score matrices of the given shape.
-func Load(part learn.Part, shape learn.Shape) (learn.Predictor, error) { return loaders.Load(part, shape) }
+func Load(part learn.Part, shape learn.Shape) (learn.Predictor, error) {
+	return loaders.Load(part, shape)
+}

@@ -25,7 +25,7 @@ func dataOf(task learn.Task) learn.Data {
 // eachMethod runs a test for every method, with and without sub-sampling.
 func eachMethod(t *testing.T, test func(t *testing.T, learner learn.Learner)) {
 	for _, name := range append(methods.Names(), "rbf") {
-		for suffix, balanced := range map[string]bool{"": false, " balanced": true} {
+		for suffix, balanced := range map[string]bool{"": false, "-balanced": true} {
 			t.Run(name+suffix, func(t *testing.T) {
 				name, options := name, methods.Options{Balanced: balanced}
 				switch name {

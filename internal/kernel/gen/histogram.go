@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -22,23 +21,6 @@ func init() {
 		}
 		isas[1].accumulate()
 	})
-}
-
-// exp replaces each float32 lane, which is of modest size, by its exponential: a power of two times
-// a Taylor polynomial on [-ln 2 / 2, ln 2 / 2], good to 2e-7.
-func (v isa) exp(x reg.Register) {
-	power, rounded := v.vec(), v.vec()
-	VMULPS(float("log2e", math.Log2E), x, power)
-	VCVTPS2DQ(power, power)
-	VCVTDQ2PS(power, rounded)
-	VFNMADD231PS(float("ln2", math.Ln2), rounded, x)
-	term := func(n int) Mem { return float(fmt.Sprint("expTerm", n), float32(1/math.Gamma(float64(n+1)))) }
-	sum := v.load(term(6))
-	for n := 5; n >= 0; n-- {
-		VFMADD213PS(term(n), x, sum)
-	}
-	VPSLLD(U8(23), power, power)
-	VPADDD(power, sum, x)
 }
 
 // hash returns the lowbias32 hash of each lane.
@@ -71,8 +53,7 @@ func (v isa) gradients() {
 		VXORPS(signBit, miss, miss)
 		VMAXPS(float("minLogOdds", -16), miss, miss)
 		VMINPS(float("maxLogOdds", 16), miss, miss)
-		v.exp(miss)
-		VADDPS(one, miss, miss)
+		VADDPS(one, dense{v}.exp(dense{v}.singles(), miss), miss)
 		VDIVPS(miss, one, miss)
 
 		chance, size := v.vec(), v.vec()
