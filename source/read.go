@@ -19,7 +19,7 @@ var (
 	titleRows      = dropped("rows above the header")
 	blankRows      = dropped("blank rows")
 	repeatedHeader = dropped("repeats of the header")
-	totalRows      = dropped("rows of totals")
+	footerRows     = dropped("rows of totals or notes below the records")
 	unterminated   = remarked("files whose last line has no line end, as if cut off")
 )
 
@@ -220,11 +220,11 @@ func (r *reading) count(in *input, summary table.Summary, workers []*rowReader) 
 	}
 	delete(r.tallies, eitherOrder)
 	delete(r.tallies, onlyMonthFirst)
-	for why, skipped := range map[reason]table.Skipped{titleRows: summary.Titles, blankRows: summary.Blank, repeatedHeader: summary.Headers, totalRows: summary.Totals} {
+	for why, skipped := range map[reason]table.Skipped{titleRows: summary.Titles, blankRows: summary.Blank, repeatedHeader: summary.Headers, footerRows: summary.Footers} {
 		r.tallies.add(why, skipped.Count, place{in.index, skipped.Line})
 	}
 	if summary.Unterminated {
-		rows := summary.Rows + summary.Blank.Count + summary.Headers.Count + summary.Totals.Count
+		rows := summary.Rows + summary.Blank.Count + summary.Headers.Count + summary.Footers.Count
 		r.tallies.add(unterminated, 1, place{in.index, in.table.HeaderLine + rows})
 	}
 	return nil

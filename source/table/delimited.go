@@ -11,7 +11,11 @@ func openDelimited(t *Table, options Options) error {
 	if err != nil {
 		return err
 	}
-	t.Format, t.HeaderLine, t.Columns = Delimited, d.header.line, columnsNamed(d.header.names())
+	t.Format, t.HeaderLine = Delimited, d.header.line
+	if options.Names != nil && d.header.hasNumber() {
+		d.header, t.HeaderLine = sampleRow{options.Skip, options.Names}, 0
+	}
+	t.Columns = columnsNamed(d.header.names())
 	t.start = func(columns []int) (blockReader, error) {
 		text, err := t.Member.OpenText(options.Encoding)
 		if err != nil {
@@ -88,7 +92,7 @@ func (d *delimitedDecoder) keepRows(summary *Summary) error {
 	n := 0
 	for row := range kept {
 		line := d.line(row)
-		if line <= d.header.line || !d.isOrdinary(row) {
+		if line <= d.header.line+1 || !d.isOrdinary(row) {
 			skipped, err := d.classify(row, summary)
 			if err != nil {
 				return err
@@ -121,13 +125,13 @@ func (d *delimitedDecoder) keyCell(row int) []byte {
 }
 
 // isOrdinary is a quick test that most rows of data pass and no other row does: it has the header's
-// width, and its key cell has something in it that is no name or label.
+// width, and its key cell has something in it that is no name, label or sentence.
 func (d *delimitedDecoder) isOrdinary(row int) bool {
 	if d.width(row) != len(d.names) {
 		return false
 	}
 	cell := d.keyCell(row)
-	return len(cell) > 0 && !d.sketches[sketch(cell)]
+	return len(cell) > 0 && !d.sketches[sketch(cell)] && !isProse(cell)
 }
 
 // classify counts a row that is no data, and refuses one that does not fit the header.
@@ -137,16 +141,18 @@ func (d *delimitedDecoder) classify(row int, summary *Summary) (skipped bool, er
 	case line == d.header.line:
 	case d.isBlank(row, 0):
 		summary.Blank.add(Skipped{1, line})
-	case line < d.header.line:
+	case line < d.header.line, line == d.header.line+1 && isRule(d.strings(row)):
 		summary.Titles.add(Skipped{1, line})
+	case width == 1 && rowCount.Match(peel(d.raw(row, 0))):
+		summary.Footers.add(Skipped{1, line})
 	case width < len(d.names) && d.unterminated && row == d.rows()-1:
 		return false, errorAt(line, "the last row has %d of the header's %d cells and no line end, so the file is cut off. Copy or export it again", width, len(d.names))
 	case width < len(d.names):
 		return false, errorAt(line, "the row has %d of the header's %d cells. Give every row all its cells, and quote a cell that holds a line break", width, len(d.names))
 	case !d.isBlank(row, len(d.names)):
-		return false, errorAt(line, "the row has %d cells, but the header (line %d) names %d. Name every column, and quote a cell that holds %q", width, d.header.line, len(d.names), d.cutter.delimiter)
-	case isTotalLabel(d.keyCell(row)) && !slices.ContainsFunc(d.strings(row)[d.key+1:], isNoSum):
-		summary.Totals.add(Skipped{1, line})
+		return false, errorAt(line, "the row has %d cells, but the header names %d. Name every column, and quote a cell that holds %q", width, len(d.names), d.cutter.delimiter)
+	case d.mayBeFooter(row) && isFooter(d.strings(row), d.columns):
+		summary.Footers.add(Skipped{1, line})
 	case !d.hasOnlyNames(row):
 		return false, nil
 	case slices.EqualFunc(d.strings(row)[:len(d.names)], d.names, strings.EqualFold):
@@ -155,6 +161,11 @@ func (d *delimitedDecoder) classify(row int, summary *Summary) (skipped bool, er
 		return false, errorAt(line, "the header (line %d) comes again with its columns in another order. Give the joined files apart", d.header.line)
 	}
 	return true, nil
+}
+
+func (d *delimitedDecoder) mayBeFooter(row int) bool {
+	cell := d.keyCell(row)
+	return isTotalLabel(string(cell)) || isProse(cell) && d.isBlank(row, d.key+1)
 }
 
 // hasOnlyNames reports whether a row's cells are the header's, in any order and case.

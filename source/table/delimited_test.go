@@ -107,7 +107,7 @@ func TestSummaryAccountsForEveryRow(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, err := table.Scan(t.Context(), Scan{})
-	want := Summary{Rows: 3, Totals: Skipped{1, 8}, Titles: Skipped{1, 1}, Blank: Skipped{2, 2}, Headers: Skipped{1, 6}, Unterminated: true}
+	want := Summary{Rows: 3, Footers: Skipped{1, 8}, Titles: Skipped{1, 1}, Blank: Skipped{2, 2}, Headers: Skipped{1, 6}, Unterminated: true}
 	if got != want || err != nil || table.HeaderLine != 3 {
 		t.Errorf("got %+v, %v and header line %d; want %+v and 3", got, err, table.HeaderLine, want)
 	}

@@ -1,9 +1,6 @@
 package table
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // headerSearch is the number of rows, blank ones aside, among which the header is sought.
 const headerSearch = 100
@@ -92,18 +89,6 @@ func findHeader(rows []sampleRow, expected nameSet) (header, hits int) {
 	}
 	return full, expected.count(rows[full].cells)
 }
-
-// totalLabels start a row of sums.
-var totalLabels = []string{"total", "total:", "totals", "totals:", "grand total", "grand total:", "subtotal"}
-
-func isTotalLabel(cell []byte) bool {
-	return slices.ContainsFunc(totalLabels, func(label string) bool {
-		return len(cell) == len(label) && strings.EqualFold(string(cell), label)
-	})
-}
-
-// isNoSum reports whether a cell holds something other than a number, as a spreadsheet may show one.
-func isNoSum(cell string) bool { return strings.Trim(cell, "0123456789.,+-()$% ") != "" }
 
 // columnsNamed returns untyped columns.
 func columnsNamed(names []string) []Column {

@@ -29,11 +29,11 @@ type Scan struct {
 type Summary struct {
 	// Rows counts the rows that were handed on.
 	Rows int
-	// Titles are the rows above the header, Blank those with nothing in any cell, and Headers the
+	// Titles are the rows above the header or underlining it, Blank those with nothing in any cell, and Headers the
 	// repeats of the header that joining files leaves.
 	Titles, Blank, Headers Skipped
-	// Totals are a spreadsheet's rows of sums: "Total", and then only numbers and empty cells.
-	Totals Skipped
+	// Footers are what reports put below their records: rows of sums, a count of rows, a lone sentence.
+	Footers Skipped
 	// Unterminated says that a text file's last line, though it has all its cells, has no line end.
 	// Many programs write so, but so looks a file that was cut inside its last cell.
 	Unterminated bool
@@ -58,7 +58,7 @@ func (s *Summary) add(other Summary) {
 	s.Titles.add(other.Titles)
 	s.Blank.add(other.Blank)
 	s.Headers.add(other.Headers)
-	s.Totals.add(other.Totals)
+	s.Footers.add(other.Footers)
 	s.Unterminated = s.Unterminated || other.Unterminated
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // A Format is a way to store a table.
@@ -69,7 +71,9 @@ type Options struct {
 	Delimiter byte
 	// Fields makes a text file fixed-width, with no header. Other formats ignore it.
 	Fields []Field
-	// Skip is the number of lines to pass over at the start of a fixed-width file.
+	// Names are the columns of delimited text that has no header, which shows by a number in its first row.
+	Names []string
+	// Skip is the number of lines to pass over at the start of a file with no header.
 	Skip int
 }
 
@@ -166,7 +170,7 @@ func Fold(name string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, name)
+	}, width.Fold.String(name))
 }
 
 // Find returns the first column with the name, compared by [Fold], or -1.

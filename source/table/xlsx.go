@@ -54,12 +54,20 @@ func openXLSX(t *Table, options Options) error {
 	t.Columns = sheet.typed(t.Columns)
 	values := book.values.cells()
 	t.start = func(columns []int) (blockReader, error) {
-		return &xlsxReader{sheet: sheet, values: values, left: sheet.rows, skipped: skipped, columns: columns, names: namesOf(t.Columns, columns)}, nil
+		r := &xlsxReader{sheet: sheet, values: values, skipped: skipped, columns: columns, names: namesOf(t.Columns, columns)}
+		r.left = slices.DeleteFunc(slices.Clone(sheet.rows), func(row sheetRow) bool {
+			footer := sheet.isFooter(row, len(t.Columns), columns)
+			if footer {
+				r.skipped.Footers.add(Skipped{1, row.line})
+			}
+			return footer
+		})
+		return r, nil
 	}
 	return nil
 }
 
-// keepData drops the header, the rows above it, its repeats and totals, and accounts for them.
+// keepData drops the header, the rows above it and its repeats, and accounts for them.
 func (s *worksheet) keepData(header int) (skipped Summary) {
 	names := s.cellsOf(s.rows[header])
 	rows, previous := s.rows, 0
@@ -76,13 +84,26 @@ func (s *worksheet) keepData(header int) (skipped Summary) {
 			skipped.Titles.add(Skipped{1, row.line})
 		case slices.EqualFunc(cells, names, func(a, b sheetCell) bool { return a.column == b.column && bytes.EqualFold(s.text(a), s.text(b)) }):
 			skipped.Headers.add(Skipped{1, row.line})
-		case isTotalLabel(s.text(cells[0])) && !slices.ContainsFunc(cells[1:], func(c sheetCell) bool { return !c.uncomputed && isNoSum(string(s.text(c))) }):
-			skipped.Totals.add(Skipped{1, row.line})
 		default:
 			s.rows = append(s.rows, row)
 		}
 	}
 	return skipped
+}
+
+// isFooter applies [isFooter] to a row of a sheet that is width columns wide. A sum may lack its result.
+func (s *worksheet) isFooter(row sheetRow, width int, chosen []int) bool {
+	cells := s.cellsOf(row)
+	if first := s.text(cells[0]); !isTotalLabel(string(first)) && (len(cells) > 1 || !isProse(first)) {
+		return false
+	}
+	texts := make([]string, width)
+	for _, cell := range cells {
+		if !cell.uncomputed {
+			texts[cell.column] = string(s.text(cell))
+		}
+	}
+	return isFooter(texts, chosen)
 }
 
 // typed gives the columns their kinds, and adds unnamed ones for cells to the right of the header.

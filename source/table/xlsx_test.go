@@ -64,7 +64,7 @@ func TestXLSX(t *testing.T) {
 		table := mustOpen(t, m, options)
 		wantKinds(t, table, map[string]Kind{"id": Number, "dx": Number, "zip": Text, "date": Date})
 		summary, _ := table.Scan(t.Context(), Scan{})
-		if want := (Summary{Rows: 3, Totals: Skipped{1, 8}, Titles: Skipped{1, 1}, Blank: Skipped{1, 2}, Headers: Skipped{1, 6}}); summary != want {
+		if want := (Summary{Rows: 3, Footers: Skipped{1, 8}, Titles: Skipped{1, 1}, Blank: Skipped{1, 2}, Headers: Skipped{1, 6}}); summary != want {
 			t.Errorf("got %+v, want %+v", summary, want)
 		}
 		if table.Sheet != "Claims" || table.HeaderLine != 3 || !slices.Equal(table.OtherSheets, []string{"Sheet1"}) {
