@@ -1,7 +1,9 @@
 package codes
 
 import (
+	"crypto/sha256"
 	"flag"
+	"fmt"
 	"os"
 	"testing"
 
@@ -27,5 +29,20 @@ func TestWriteBuiltin(t *testing.T) {
 	}
 	if err := os.WriteFile("builtin/diagnoses.vocab", data, 0o644); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// A stored model holds its selectors and added tables, but reads the descendants of a cut code from the
+// built-in lists. So their codes are part of the model format, and a later edition must come as an added
+// table. The sums were recorded from the lists of format version 1.
+func TestBuiltinCodesNeverChange(t *testing.T) {
+	for system, want := range map[System]string{ICD9CM: "8a34edc0c93ee81f", ICD10CM: "230a45b7114f468f"} {
+		sum := sha256.New()
+		for key := range builtinList(system).keys() {
+			fmt.Fprintln(sum, key)
+		}
+		if got := fmt.Sprintf("%.8x", sum.Sum(nil)); got != want {
+			t.Errorf("the built-in %s codes have the sum %s, not %s: stored models would match other codes", system, got, want)
+		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/claimml/claimml/source/table"
 )
 
 const (
@@ -53,7 +55,7 @@ func Publications() []Publication {
 func FindPublication(name string) (Publication, error) {
 	var names []string
 	for _, p := range Publications() {
-		if squeeze(p.Name) == squeeze(name) {
+		if table.Fold(p.Name) == table.Fold(name) {
 			return p, nil
 		}
 		names = append(names, p.Name)

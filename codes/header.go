@@ -25,7 +25,7 @@ type column struct {
 var columnSystems = map[string]System{
 	"i9dx": ICD9CM, "i10dx": ICD10CM, "i9pr": ICD9PCS, "i10pr": ICD10PCS, "hcpc": HCPCS,
 	"ccsdiagnosis": CCS, "ccsprocedure": CCSProcedure, "dxccs": CCS, "prccs": CCSProcedure,
-	"ndc11": NDC, "atc1": ATC, "atc2": ATC, "atc3": ATC, "atc4": ATC, "atc5": ATC,
+	"atc1": ATC, "atc2": ATC, "atc3": ATC, "atc4": ATC, "atc5": ATC,
 	"drug": Drug, "drugname": Drug, "medication": Drug, "medicationname": Drug, "genericname": Drug,
 }
 

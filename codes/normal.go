@@ -3,6 +3,8 @@ package codes
 import (
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // A Form says what [Normalize] found.
@@ -32,7 +34,7 @@ func Normalize(system System, text string) (value string, form Form) {
 		}
 		return text, Clean
 	}
-	text = strings.ToUpper(text)
+	text = strings.ToUpper(width.Fold.String(text))
 	if isBlank(text) || isBlankWord(text) {
 		return "", NoCode
 	}

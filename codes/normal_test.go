@@ -90,7 +90,7 @@ func TestNormalFormsAreStable(t *testing.T) {
 }
 
 func TestParseSystem(t *testing.T) {
-	for text, want := range map[string]System{"ICD-10-CM": ICD10CM, "icd9": ICD9CM, "CPT": HCPCS, "Multum": "multum"} {
+	for text, want := range map[string]System{"ICD-10-CM": ICD10CM, "icd9": ICD9CM, "CPT/HCPCS": HCPCS, "ＩＣＤ１０": ICD10CM, "ICD-10 Diagnosis": ICD10CM, "Multum": "multum"} {
 		if got, err := ParseSystem(text); got != want || err != nil {
 			t.Errorf("ParseSystem(%q) = %q, %v; want %q", text, got, err, want)
 		}
@@ -164,5 +164,11 @@ func TestValidity(t *testing.T) {
 		if got := v.Validity(code(c)); got != want {
 			t.Errorf("Validity(%s) = %d, want %d", c, got, want)
 		}
+	}
+}
+
+func TestFullWidthCodes(t *testing.T) {
+	if value, form := Normalize(ICD10CM, "Ｅ１１．９"); value != "E119" || form != Clean {
+		t.Errorf("got %q, %v", value, form)
 	}
 }

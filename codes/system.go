@@ -4,17 +4,21 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/claimml/claimml/source/table"
 )
 
-// systemNames holds the usual spellings of the known systems, as [squeeze] leaves them.
+// systemNames holds the usual spellings of the known systems, as [table.Fold] leaves them.
 var systemNames = map[string]System{
-	"icd9cm": ICD9CM, "icd9": ICD9CM, "icd9dx": ICD9CM,
-	"icd9pcs": ICD9PCS, "icd9proc": ICD9PCS, "icd9pr": ICD9PCS,
-	"icd10cm": ICD10CM, "icd10": ICD10CM, "icd10dx": ICD10CM,
-	"icd10pcs": ICD10PCS, "icd10proc": ICD10PCS, "icd10pr": ICD10PCS,
-	"hcpcs": HCPCS, "cpt": HCPCS, "cpt4": HCPCS,
-	"ndc": NDC, "rxnorm": RxNorm, "rxcui": RxNorm, "atc": ATC,
-	"drg": DRG, "msdrg": DRG, "revenue": Revenue,
+	"icd9cm": ICD9CM, "icd9": ICD9CM, "icd9dx": ICD9CM, "icd09": ICD9CM, "icd9diagnosis": ICD9CM,
+	"icd9pcs": ICD9PCS, "icd9proc": ICD9PCS, "icd9pr": ICD9PCS, "icd9procedure": ICD9PCS,
+	"icd10cm": ICD10CM, "icd10": ICD10CM, "icd10dx": ICD10CM, "icd10diagnosis": ICD10CM,
+	"icd10pcs": ICD10PCS, "icd10proc": ICD10PCS, "icd10pr": ICD10PCS, "icd10procedure": ICD10PCS,
+	"hcpcs": HCPCS, "cpt": HCPCS, "cpt4": HCPCS, "cpthcpcs": HCPCS, "hcpcscpt": HCPCS,
+	"ndc": NDC, "ndc11": NDC, "rxnorm": RxNorm, "rxcui": RxNorm, "atc": ATC,
+	"drg": DRG, "msdrg": DRG, "revenue": Revenue, "rev": Revenue, "revcode": Revenue, "revenuecode": Revenue,
 	"snomed": SNOMED, "snomedct": SNOMED,
 	"ccs": CCS, "ccspr": CCSProcedure, "ccsr": CCSR, "person": Person,
 }
@@ -22,13 +26,13 @@ var systemNames = map[string]System{
 // ParseSystem returns the system that text names, in any case and in its usual spellings
 // ("ICD-10-CM", "CPT"). Any other name is the user's own system, in lower case.
 func ParseSystem(text string) (System, error) {
-	name := strings.ToLower(strings.TrimSpace(text))
+	name := strings.ToLower(strings.TrimSpace(width.Fold.String(text)))
 	valid := func(r rune) bool { return isAlphanumeric(r) || strings.ContainsRune("_-./ ", r) }
 	if !strings.ContainsFunc(name, unicode.IsLetter) || !all(name, valid) {
 		return "", fmt.Errorf("%q is not the name of a code system: use icd9cm, icd10cm, ndc or the like, "+
 			"or a name of your own made of letters, digits, - and _", text)
 	}
-	if system, ok := systemNames[squeeze(name)]; ok {
+	if system, ok := systemNames[table.Fold(name)]; ok {
 		return system, nil
 	}
 	return System(name), nil
@@ -78,16 +82,6 @@ func (s System) nested() bool { return s.OtherVersion() != "" || s == ATC }
 
 // numbered reports whether the system's codes are numbers without leading zeros.
 func (s System) numbered() bool { return s == CCS || s == CCSProcedure }
-
-// squeeze keeps only the letters and digits of text, in lower case.
-func squeeze(text string) string {
-	return strings.Map(func(r rune) rune {
-		if isAlphanumeric(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
-}
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 

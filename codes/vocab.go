@@ -21,6 +21,7 @@ type Vocab struct {
 }
 
 // builtinData is a stored table of the ICD-9-CM and ICD-10-CM diagnoses; builtin/generate.sh makes it.
+// Its codes never change, since stored models match cut codes by them.
 //
 //go:embed builtin/diagnoses.vocab
 var builtinData []byte
