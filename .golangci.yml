@@ -179,6 +179,15 @@ linters:
             - github.com/claimml/claimml/source
             - github.com/claimml/claimml/features
             - github.com/claimml/claimml/simulate
+        review:
+          list-mode: lax
+          files: ["**/review/*.go", "!$test", "!**/bench/**"]
+          deny: *module
+          allow:
+            - github.com/claimml/claimml/claims
+            - github.com/claimml/claimml/metrics
+            - github.com/claimml/claimml/report
+            - github.com/claimml/claimml/source
         study:
           list-mode: lax
           files: ["**/study/*.go", "!$test"]
@@ -196,6 +205,7 @@ linters:
             - github.com/claimml/claimml/features
             - github.com/claimml/claimml/model
             - github.com/claimml/claimml/report
+            - github.com/claimml/claimml/review
             - github.com/claimml/claimml/simulate
         studies:
           list-mode: lax
@@ -215,5 +225,6 @@ linters:
             - github.com/claimml/claimml/features
             - github.com/claimml/claimml/model
             - github.com/claimml/claimml/report
+            - github.com/claimml/claimml/review
             - github.com/claimml/claimml/simulate
             - github.com/claimml/claimml/study$

@@ -1,0 +1,121 @@
+package review
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+)
+
+// A Frame is a study's episodes, and what its model and rules say of each.
+type Frame struct {
+	// Outcome names what a case is a case of.
+	Outcome string
+	// Scope states the frame, as in "episodes with a case, mimic or treatment code". It is empty
+	// where no episode is outside.
+	Scope string
+	// PersonYears is the enrolled time in which the episodes arose, or 0 if that is unknown.
+	PersonYears float64
+
+	Episodes []Episode
+	// Model's scores come from models that saw no label of that episode's patient. It may be empty.
+	Model Classifier
+	Rules []Classifier
+}
+
+// An Episode is what one chart describes.
+type Episode struct {
+	Patient string
+	// Claims are the ids of its encounters, and Providers those who billed them, where known.
+	Claims, Providers []string
+	// Start and End are its first and last day, or both [claims.NoDay].
+	Start, End claims.Day
+	Setting    claims.Setting
+	// Outside says that it is not in the stated frame: it is never drawn, and no figure speaks of it.
+	Outside bool
+}
+
+// A Classifier is a rule's or a model's word on each episode of a frame.
+type Classifier struct {
+	Name string
+	// Flags is true where it calls the episode a case.
+	Flags []bool
+	// Scores, from 0 to 1, are nil for a rule. They need not be calibrated, though charts are best
+	// spent when they nearly are.
+	Scores []float64
+}
+
+// Classifiers returns the model, if there is one, and then the rules.
+func (f *Frame) Classifiers() []Classifier {
+	if f.Model.Flags == nil {
+		return f.Rules
+	}
+	return append([]Classifier{f.Model}, f.Rules...)
+}
+
+func (f *Frame) check() error {
+	for _, c := range f.Classifiers() {
+		if err := c.check(len(f.Episodes)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Classifier) check(episodes int) error {
+	if len(c.Flags) != episodes || c.Scores != nil && len(c.Scores) != episodes {
+		return fmt.Errorf("%q has %d flags and %d scores for %d episodes", c.Name, len(c.Flags), len(c.Scores), episodes)
+	}
+	if slices.ContainsFunc(c.Scores, math.IsNaN) {
+		return fmt.Errorf("%q has a score that is not a number", c.Name)
+	}
+	return nil
+}
+
+// flagged reports whether any rule flags an episode.
+func (f *Frame) flagged(episode int) bool {
+	for i := range f.Rules {
+		if f.Rules[i].Flags[episode] {
+			return true
+		}
+	}
+	return false
+}
+
+// A key names an episode in every run of a study on the same claims, in whatever order they come.
+type key uint64
+
+// String returns the key as a sheet shows it, in a form that no spreadsheet takes for a number.
+func (k key) String() string { return fmt.Sprintf("k%016x", uint64(k)) }
+
+// An index finds episodes by key.
+type index struct {
+	keys    []key
+	episode map[key]int
+}
+
+// index gives episodes that nothing tells apart successive keys.
+func (f *Frame) index() index {
+	x := index{make([]key, len(f.Episodes)), make(map[key]int, len(f.Episodes))}
+	var text []byte
+	twins := map[key]key{}
+	for i := range f.Episodes {
+		e := &f.Episodes[i]
+		text = binary.BigEndian.AppendUint32(text[:0], uint32(e.Start))
+		text = append(append(text, e.Patient...), 0)
+		if e.Start == claims.NoDay && len(e.Claims) > 0 {
+			text = append(text, slices.Min(e.Claims)...)
+		}
+		sum := sha256.Sum256(text)
+		k := key(binary.BigEndian.Uint64(sum[:]))
+		if _, taken := x.episode[k]; taken {
+			twins[k]++
+			k += twins[k]
+		}
+		x.keys[i], x.episode[k] = k, i
+	}
+	return x
+}

@@ -1,0 +1,223 @@
+package review
+
+import (
+	"archive/zip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/source/table"
+)
+
+// A stored frame or wave is a zip of a JSON manifest, which has the format's version, and its data.
+const (
+	formatVersion = 1
+	manifestName  = "manifest.json"
+	episodesName  = "episodes.parquet"
+	// listSeparator parts an episode's claims, and its providers, within a cell.
+	listSeparator = "\x1f"
+)
+
+type frameManifest struct {
+	Version     int     `json:"version"`
+	Outcome     string  `json:"outcome"`
+	Scope       string  `json:"scope"`
+	PersonYears float64 `json:"person_years"`
+	// Classifiers has the names, of which the first is the model's if HasModel.
+	Classifiers []string `json:"classifiers"`
+	HasModel    bool     `json:"has_model"`
+}
+
+// The columns of a stored frame. A column of flags for each classifier follows them.
+const (
+	patientColumn = iota
+	claimsColumn
+	providersColumn
+	startColumn
+	endColumn
+	settingColumn
+	outsideColumn
+	scoreColumn
+	firstFlagColumn
+)
+
+var frameHeadings = [firstFlagColumn]table.Heading{
+	{Name: "patient"},
+	{Name: "claims"},
+	{Name: "providers"},
+	{Name: "start", Type: table.Day},
+	{Name: "end", Type: table.Day},
+	{Name: "setting"},
+	{Name: "outside", Type: table.Int64},
+	{Name: "score", Type: table.Float64},
+}
+
+func writeArchive(to io.Writer, manifest any, name string, fill func(io.Writer) error) error {
+	archive := zip.NewWriter(to)
+	w, err := archive.Create(manifestName)
+	if err != nil {
+		return err
+	}
+	if err := json.NewEncoder(w).Encode(manifest); err != nil {
+		return err
+	}
+	if w, err = archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store}); err != nil {
+		return err
+	}
+	return errors.Join(fill(w), archive.Close())
+}
+
+// readArchive fills the manifest and returns the named data.
+func readArchive(path string, manifest any, name string) ([]byte, error) {
+	archive, err := zip.OpenReader(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil, err
+	} else if err != nil {
+		return nil, damaged(path, err)
+	}
+	defer archive.Close()
+	text, err := fs.ReadFile(archive, manifestName)
+	var header struct{ Version int }
+	if err == nil {
+		err = json.Unmarshal(text, &header)
+	}
+	if header.Version > formatVersion {
+		return nil, fmt.Errorf("%s was written by a later claimml; use that one", path)
+	}
+	data, dataErr := fs.ReadFile(archive, name)
+	if err := errors.Join(err, dataErr); err != nil {
+		return nil, damaged(path, err)
+	}
+	if err := json.Unmarshal(text, manifest); err != nil {
+		return nil, damaged(path, err)
+	}
+	return data, nil
+}
+
+func damaged(path string, cause error) error {
+	return fmt.Errorf("%s is damaged: %w.\nRestore it from a backup", path, cause)
+}
+
+// Write stores the frame. A study writes it to [FrameFile].
+func (f *Frame) Write(to io.Writer) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	m := frameManifest{Version: formatVersion, Outcome: f.Outcome, Scope: f.Scope, PersonYears: f.PersonYears, HasModel: f.Model.Flags != nil}
+	headings, classifiers := frameHeadings[:], f.Classifiers()
+	for i, c := range classifiers {
+		m.Classifiers = append(m.Classifiers, c.Name)
+		headings = append(headings, table.Heading{Name: "flag" + strconv.Itoa(i+1), Type: table.Int64})
+	}
+	return writeArchive(to, m, episodesName, func(to io.Writer) error {
+		w := table.NewWriter(to, episodesName, headings)
+		for i := range f.Episodes {
+			f.Episodes[i].write(w)
+			if f.Model.Scores == nil {
+				w.Null()
+			} else {
+				w.Float(f.Model.Scores[i])
+			}
+			for _, c := range classifiers {
+				w.Int(int64(class(c.Flags[i])))
+			}
+			if err := w.EndRow(); err != nil {
+				return err
+			}
+		}
+		return w.Close()
+	})
+}
+
+func (e *Episode) write(w table.Writer) {
+	w.String(e.Patient)
+	w.String(strings.Join(e.Claims, listSeparator))
+	w.String(strings.Join(e.Providers, listSeparator))
+	for _, day := range []claims.Day{e.Start, e.End} {
+		if day == claims.NoDay {
+			w.Null()
+		} else {
+			w.Day(int32(day))
+		}
+	}
+	w.String(e.Setting.String())
+	w.Int(int64(class(e.Outside)))
+}
+
+func readFrame(ctx context.Context, path string) (*Frame, error) {
+	var m frameManifest
+	data, err := readArchive(path, &m, episodesName)
+	if err != nil {
+		return nil, err
+	}
+	t, err := table.Open(table.FromBytes(episodesName, data), table.Options{})
+	if err != nil {
+		return nil, damaged(path, err)
+	}
+	if len(t.Columns) != firstFlagColumn+len(m.Classifiers) || m.HasModel && len(m.Classifiers) == 0 {
+		return nil, damaged(path, errors.New("it lacks columns"))
+	}
+	f := &Frame{Outcome: m.Outcome, Scope: m.Scope, PersonYears: m.PersonYears}
+	for _, name := range m.Classifiers {
+		f.Rules = append(f.Rules, Classifier{Name: name})
+	}
+	var scores []float64
+	err = t.Rows(ctx, func(_ int, cells []string) error {
+		e, err := parseEpisode(cells)
+		f.Episodes = append(f.Episodes, e)
+		for i := range f.Rules {
+			f.Rules[i].Flags = append(f.Rules[i].Flags, cells[firstFlagColumn+i] == "1")
+		}
+		if err != nil || cells[scoreColumn] == "" {
+			return err
+		}
+		score, err := strconv.ParseFloat(cells[scoreColumn], 64)
+		scores = append(scores, score)
+		return err
+	})
+	if m.HasModel {
+		f.Model, f.Rules = f.Rules[0], f.Rules[1:]
+		f.Model.Scores = scores
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err := errors.Join(err, f.check()); err != nil {
+		return nil, damaged(path, err)
+	}
+	return f, nil
+}
+
+func parseEpisode(cells []string) (Episode, error) {
+	list := func(cell string) []string {
+		if cell == "" {
+			return nil
+		}
+		return strings.Split(cell, listSeparator)
+	}
+	e := Episode{
+		Patient: cells[patientColumn], Claims: list(cells[claimsColumn]), Providers: list(cells[providersColumn]),
+		Start: claims.NoDay, End: claims.NoDay, Outside: cells[outsideColumn] == "1",
+	}
+	for setting := range claims.Inpatient + 1 {
+		if setting.String() == cells[settingColumn] {
+			e.Setting = setting
+		}
+	}
+	for i, day := range []*claims.Day{&e.Start, &e.End} {
+		if cell := cells[startColumn+i]; cell != "" {
+			date, err := time.Parse(time.DateOnly, cell)
+			if err != nil {
+				return e, err
+			}
+			*day = claims.Date(date.Date())
+		}
+	}
+	return e, nil
+}
