@@ -21,10 +21,9 @@ type Folds struct {
 	Held []uint8
 }
 
-// NewFolds splits a task's rows at random into fifths, with the cases spread evenly and each group
-// kept whole. The same seed gives the same folds, so several methods can share them.
-func NewFolds(task Task, env Env) Folds {
-	folds := Folds{Of: make([]uint8, len(task.Y))}
+// Deal returns the fold of each row when a task is split at random into that many, from 1 to 256,
+// with the cases spread evenly and each group kept whole.
+func Deal(task Task, folds int, env Env) []uint8 {
 	members, units := task.Units()
 	hasCase := make([]uint8, units)
 	for row, y := range task.Y {
@@ -35,14 +34,19 @@ func NewFolds(task Task, env Env) Folds {
 	var dealt [2]int
 	foldOfUnit := make([]uint8, units)
 	for _, unit := range env.Stream(-1).Rand().Perm(units) {
-		foldOfUnit[unit] = uint8(dealt[hasCase[unit]] % foldCount)
+		foldOfUnit[unit] = uint8(dealt[hasCase[unit]] % folds)
 		dealt[hasCase[unit]]++
 	}
+	return pick(foldOfUnit, members)
+}
+
+// NewFolds deals a task's rows into fifths. The same seed gives the same folds, so several methods
+// can share them.
+func NewFolds(task Task, env Env) Folds {
+	folds := Folds{Of: Deal(task, foldCount, env)}
 	var cases, rows [foldCount]int
-	for row, y := range task.Y {
-		fold := foldOfUnit[members[row]]
-		folds.Of[row] = fold
-		if rows[fold]++; y {
+	for row, fold := range folds.Of {
+		if rows[fold]++; task.Y[row] {
 			cases[fold]++
 		}
 	}

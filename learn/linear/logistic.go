@@ -30,21 +30,38 @@ func (l Logistic) Check() error {
 
 // Fit implements [learn.Classifier]. Its scorer is a [learn.Explainer].
 func (l Logistic) Fit(ctx context.Context, task learn.Task, env learn.Env) (*learn.Fit, error) {
-	if err := l.Check(); err != nil {
+	solver, converged, err := l.minimise(ctx, task, nil, env)
+	if err != nil {
 		return nil, err
 	}
-	l.Penalty, l.Tolerance = cmp.Or(l.Penalty, 1), cmp.Or(l.Tolerance, 1e-6)
+	return solver.fit(solver.at.w, env, l.describe()+solve.Caveat(converged)), nil
+}
+
+// Coefficients fits the model and returns each column's coefficient on the scale that the penalty
+// sees, where flags and numbers compare. A start, if not nil, has a guess at each, and saves time.
+func (l Logistic) Coefficients(ctx context.Context, task learn.Task, start []float64, env learn.Env) ([]float64, error) {
+	solver, _, err := l.minimise(ctx, task, start, env)
+	if err != nil {
+		return nil, err
+	}
+	return solver.at.w[:task.X.Columns()], nil
+}
+
+func (l Logistic) minimise(ctx context.Context, task learn.Task, start []float64, env learn.Env) (solver *descent, converged bool, err error) {
+	if err := l.Check(); err != nil {
+		return nil, false, err
+	}
 	d, err := newDesign(ctx, task, env)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	solver := newDescent(newObjective(d, l.Penalty*l.L1, l.Penalty*(1-l.L1)))
-	converged, err := solver.run(ctx, l.Tolerance, env)
-	if err != nil {
-		return nil, err
+	penalty := cmp.Or(l.Penalty, 1)
+	solver = newDescent(newObjective(d, penalty*l.L1, penalty*(1-l.L1)))
+	copy(solver.at.w[:task.X.Columns()], start)
+	if converged, err = solver.run(ctx, cmp.Or(l.Tolerance, 1e-6), env); err == nil {
+		env.Report(1)
 	}
-	env.Report(1)
-	return d.fit(solver.at.w, env, l.describe()+solve.Caveat(converged)), nil
+	return solver, converged, err
 }
 
 func (l Logistic) describe() string {
@@ -56,5 +73,5 @@ func (l Logistic) describe() string {
 		penalty = "a lasso (L1) penalty"
 	}
 	return fmt.Sprintf("Logistic regression was fitted with %s of strength %g on all coefficients but the intercept, "+
-		"numeric predictors being standardised.", penalty, l.Penalty)
+		"numeric predictors being standardised.", penalty, cmp.Or(l.Penalty, 1))
 }
