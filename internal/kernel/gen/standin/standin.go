@@ -8,6 +8,8 @@ type (
 	Descent  struct{}
 	Node     struct{}
 	Parent   struct{}
+	Point    struct{}
+	Points   struct{}
 	Sampling struct{}
 	Strip    struct{}
 	Sum      struct{}
