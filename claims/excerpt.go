@@ -2,9 +2,9 @@ package claims
 
 import "slices"
 
-// Excerpt returns a table of the given patients, with the events that keep accepts, and t's
-// dictionary. An encounter that loses all its events is gone, as if it had never been billed,
-// unless it is all that a patient has left.
+// Excerpt returns a table of the given patients, with the events that keep accepts. An encounter
+// that loses all its events is gone, as if it had never been billed, unless it is all that a
+// patient has left.
 func (t *Table) Excerpt(patients []int, keep func(encounter, event int) bool) *Table {
 	x := &Table{Codes: t.Codes, Races: t.Races}
 	x.Patients = Patients{Numbered: t.Patients.Numbered, First: []uint32{0}}
@@ -39,7 +39,31 @@ func (t *Table) Excerpt(patients []int, keep func(encounter, event int) bool) *T
 		Code: excerpt(v.Code, events), Date: excerpt(v.Date, events), End: excerpt(v.End, events),
 		Value: excerpt(v.Value, events), Time: excerpt(v.Time, events), Link: excerpt(v.Link, events),
 	}
+	x.dropUnusedCodes()
 	return x
+}
+
+// dropUnusedCodes gives the table a dictionary of its own, with only the codes that it refers to.
+func (t *Table) dropUnusedCodes() {
+	eachID := func(visit func(id *CodeID)) {
+		for _, column := range [][]CodeID{t.Events.Code, t.Events.Link} {
+			for i := range column {
+				if column[i] != NoCode {
+					visit(&column[i])
+				}
+			}
+		}
+	}
+	isUsed, newID := make([]bool, len(t.Codes)), make([]CodeID, len(t.Codes))
+	eachID(func(id *CodeID) { isUsed[*id] = true })
+	var used []int
+	for id := range t.Codes {
+		if newID[id] = CodeID(len(used)); isUsed[id] {
+			used = append(used, id)
+		}
+	}
+	t.Codes = excerpt(t.Codes, used)
+	eachID(func(id *CodeID) { *id = newID[*id] })
 }
 
 // excerpt returns some rows of a column that the data may lack.
