@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -56,9 +55,10 @@ func catalogOf(system codes.System) (*catalog, error) {
 	return nil, fmt.Errorf("cannot simulate diagnoses in %q: choose icd9cm or icd10cm", system)
 }
 
-func newCatalog(system codes.System) *catalog {
+// newCatalog returns the catalog of a system, whose codes also include the extra ones.
+func newCatalog(system codes.System, extra ...codes.Code) *catalog {
 	c := &catalog{entries: make([]entry, len(conditions))}
-	c.assignCodes(system)
+	c.assignCodes(system, extra)
 	index := map[string]int{}
 	for i, cond := range conditions {
 		for name, ratio := range cond.given {
@@ -79,8 +79,9 @@ func newCatalog(system codes.System) *catalog {
 
 // assignCodes gives each code to the first condition that lists it, so no record has one twice.
 // Within a condition, weights fall as a power of the rank (Zipf's law).
-func (c *catalog) assignCodes(system codes.System) {
-	ids := map[string]claims.CodeID{}
+func (c *catalog) assignCodes(system codes.System, extra []codes.Code) {
+	taken := map[string]bool{}
+	c.codes = append([]codes.Code{codes.Death, codes.Enrolled}, extra...)
 	lists := make([][]string, len(conditions))
 	for i, cond := range conditions {
 		patterns := cond.icd9
@@ -89,19 +90,17 @@ func (c *catalog) assignCodes(system codes.System) {
 		}
 		for pattern := range strings.FieldsSeq(patterns) {
 			for _, value := range expand(pattern) {
-				if _, taken := ids[value]; !taken {
-					ids[value] = 0
+				if !taken[value] {
+					taken[value] = true
+					c.codes = append(c.codes, codes.Code{System: system, Value: value})
 					lists[i] = append(lists[i], value)
 				}
 			}
 		}
 	}
-	for id, value := range slices.Sorted(maps.Keys(ids)) {
-		ids[value] = claims.CodeID(id)
-		c.codes = append(c.codes, codes.Code{System: system, Value: value})
-	}
-	c.death, c.enrolled = claims.CodeID(len(ids)), claims.CodeID(len(ids)+1)
-	c.codes = append(c.codes, codes.Death, codes.Enrolled)
+	slices.SortFunc(c.codes, codes.Compare)
+	c.codes = slices.Compact(c.codes)
+	c.death, c.enrolled = c.id(codes.Death), c.id(codes.Enrolled)
 
 	for i, list := range lists {
 		power := -2.0
@@ -110,11 +109,17 @@ func (c *catalog) assignCodes(system codes.System) {
 		}
 		weights := make([]float64, len(list))
 		for rank, value := range list {
-			c.entries[i].codes = append(c.entries[i].codes, ids[value])
+			c.entries[i].codes = append(c.entries[i].codes, c.id(codes.Code{System: system, Value: value}))
 			weights[rank] = math.Pow(float64(rank+1), power)
 		}
 		c.entries[i].totals = runningTotals(weights...)
 	}
+}
+
+// id returns the id of one of the catalog's codes.
+func (c *catalog) id(code codes.Code) claims.CodeID {
+	at, _ := slices.BinarySearchFunc(c.codes, code, codes.Compare)
+	return claims.CodeID(at)
 }
 
 // expand returns the codes that a pattern stands for. Brackets hold a choice of characters and

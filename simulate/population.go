@@ -155,35 +155,40 @@ func (m *member) claimed(v visit) bool {
 	return false
 }
 
+// firstEncounter numbers a patient's first encounter: ids of one length sort as their numbers do.
+const firstEncounter = 10001
+
+func appendEncounterID(to []byte, patient, encounter int) []byte {
+	return strconv.AppendInt(append(appendID(to, patient), '-'), int64(firstEncounter+encounter), 10)
+}
+
+// addEncounter adds one of the member's encounters to a table.
+func (m *member) addEncounter(t *claims.Table, patient int, v visit, ids ...claims.CodeID) {
+	known := v.day
+	if v.setting == claims.Inpatient {
+		known = v.end
+	} else if ids[0] != m.catalog.enrolled {
+		v.end = claims.NoDay
+	}
+	for _, code := range ids {
+		t.Events.Code = append(t.Events.Code, code)
+		t.Events.Date = append(t.Events.Date, known)
+		t.Events.End = append(t.Events.End, v.end)
+	}
+	var buffer [48]byte
+	t.Encounters.ID.Append(appendEncounterID(buffer[:0], patient, t.Encounters.Len()-int(t.Patients.First[t.Patients.Len()])))
+	t.Encounters.Date = append(t.Encounters.Date, v.day)
+	closeEncounter(t, v.setting, m.age(v.day))
+}
+
 // addTo adds the member to a table. Each span is an encounter of its own, as is death.
 func (m *member) addTo(t *claims.Table, patient int) {
-	const firstEncounter = 10001 // ids of one length sort as their numbers do
-	var buffer [48]byte
-	id, number := append(appendID(buffer[:0], patient), '-'), int64(firstEncounter)
-	add := func(day, end claims.Day, setting claims.Setting, ids ...claims.CodeID) {
-		known := day
-		if setting == claims.Inpatient {
-			known = end
-		}
-		for _, code := range ids {
-			t.Events.Code = append(t.Events.Code, code)
-			t.Events.Date = append(t.Events.Date, known)
-			t.Events.End = append(t.Events.End, end)
-		}
-		t.Encounters.ID.Append(strconv.AppendInt(id, number, 10))
-		number++
-		t.Encounters.Date = append(t.Encounters.Date, day)
-		closeEncounter(t, setting, m.age(day))
-	}
 	visits := m.visits
 	for _, s := range m.spans {
-		add(s.from, s.through, claims.UnknownSetting, m.catalog.enrolled)
+		m.addEncounter(t, patient, visit{day: s.from, end: s.through}, m.catalog.enrolled)
 		for ; len(visits) > 0 && visits[0].day <= s.through; visits = visits[1:] {
 			if v := visits[0]; m.claimed(v) {
-				if v.setting != claims.Inpatient {
-					v.end = claims.NoDay
-				}
-				add(v.day, v.end, v.setting, m.codes[v.first:v.last]...)
+				m.addEncounter(t, patient, v, m.codes[v.first:v.last]...)
 			}
 		}
 	}

@@ -14,6 +14,7 @@ const (
 	forHealth uint64 = iota
 	forEnrolment
 	forFutures
+	forAllergy
 )
 
 func newStream(seed uint64, patient int, use uint64) stream {

@@ -24,6 +24,8 @@ type simulateOptions struct {
 	out, format  string
 	force        bool
 	longitudinal bool
+	anaphylaxis  bool
+	rate         float64
 
 	truth, target, index, horizon string
 	futures                       int
@@ -39,7 +41,8 @@ func newSimulateCommand(app *app) *cobra.Command {
 			"The codes are real and the rates invented: accuracy on these claims is no evidence of accuracy.",
 		Example: "  claimml simulate --patients 100000 --out discharges.csv.gz\n" +
 			"  claimml simulate --patients 8000000 --format nis --out core.asc\n" +
-			"  claimml simulate --longitudinal --out claims.parquet --truth truth.csv --target 'icd9cm:428*'",
+			"  claimml simulate --longitudinal --out claims.parquet --truth truth.csv --target 'icd9cm:428*'\n" +
+			"  claimml simulate --anaphylaxis --out claims.parquet --truth charts.csv",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := o.verify(command.Flags().Changed); err != nil {
@@ -55,11 +58,13 @@ func newSimulateCommand(app *app) *cobra.Command {
 	flags.StringVar(&o.format, "format", "", "events, wide (a row for each discharge) or nis (NIS 2005, with its load program) (default: by --out)")
 	flags.StringVar((*string)(&o.System), "system", "icd9cm", "icd9cm or icd10cm")
 	flags.BoolVar(&o.longitudinal, "longitudinal", false, "simulate dated claims, enrolment and death")
+	flags.BoolVar(&o.anaphylaxis, "anaphylaxis", false, "simulate longitudinal claims with anaphylaxis, its mimics and vaccines, in icd10cm")
+	flags.Float64Var(&o.rate, "rate", 0.01, "the `share` of episodes that are true anaphylaxis, up to 0.05")
 	flags.IntVar(&o.Years, "years", 3, "years of longitudinal claims")
 	flags.IntVar(&o.FirstYear, "first-year", 0, "their first `year` (default 2012, or 2017 for icd10cm)")
 	flags.StringVar((*string)(&o.Disenrolment), "disenrolment", "usual", "how often members leave: none, usual or heavy")
 	flags.Float64Var(&o.Mortality, "mortality", 1, "multiply the death rate")
-	flags.StringVar(&o.truth, "truth", "", "also write each patient's true risk of --target to this `file`")
+	flags.StringVar(&o.truth, "truth", "", "also write each patient's true risk of --target, or with --anaphylaxis each episode's label, to this `file`")
 	flags.StringVar(&o.target, "target", "", "the `selector` whose true risk to write, or death")
 	flags.StringVar(&o.index, "index", "", "the index `date` of that risk (default: the last that leaves a full horizon)")
 	flags.StringVar(&o.horizon, "horizon", "365d", "its horizon")
@@ -72,7 +77,10 @@ var fixedWidthName = regexp.MustCompile(`(?i)\.(asc|txt|dat)$`)
 
 // verify checks the flags against one another, and settles those that follow from others.
 func (o *simulateOptions) verify(given func(flag string) bool) (err error) {
-	o.longitudinal = o.longitudinal || slices.ContainsFunc([]string{"years", "first-year", "disenrolment", "mortality", "truth"}, given)
+	if o.anaphylaxis && !given("system") {
+		o.System = codes.ICD10CM
+	}
+	o.longitudinal = o.longitudinal || o.anaphylaxis || slices.ContainsFunc([]string{"years", "first-year", "disenrolment", "mortality", "truth"}, given)
 	if o.format == "" {
 		if o.format = "events"; strings.EqualFold(filepath.Ext(o.out), ".asc") {
 			o.format = "nis"
@@ -81,6 +89,7 @@ func (o *simulateOptions) verify(given func(flag string) bool) (err error) {
 	if o.System, err = codes.ParseSystem(string(o.System)); err != nil {
 		return usagef("--system: %w", err)
 	}
+	forecasts := slices.ContainsFunc([]string{"target", "index", "horizon", "futures", "vocab"}, given)
 	switch {
 	case !slices.Contains([]string{"events", "wide", "nis"}, o.format):
 		return usagef("unknown --format %q: choose events, wide or nis", o.format)
@@ -94,10 +103,14 @@ func (o *simulateOptions) verify(given func(flag string) bool) (err error) {
 		return usagef("--format %s holds only discharges: write longitudinal claims with --format events", o.format)
 	case o.Patients < 1 || o.Years < 1 || o.futures < 1 || o.Mortality <= 0:
 		return usagef("--patients, --years, --mortality and --futures must be positive")
-	case o.truth == "" && slices.ContainsFunc([]string{"target", "index", "horizon", "futures", "vocab"}, given):
+	case given("rate") && (!o.anaphylaxis || o.rate <= 0):
+		return usagef("--rate is a share above 0, and needs --anaphylaxis")
+	case o.anaphylaxis && forecasts:
+		return usagef("--target, --index, --horizon, --futures and --vocab describe a true risk, but with --anaphylaxis the truth is each episode's label")
+	case o.truth == "" && forecasts:
 		return usagef("--target, --index, --horizon, --futures and --vocab describe a true risk: name its file with --truth")
-	case o.truth != "" && (o.target == "" || !eventTableName.MatchString(o.truth)):
-		return usagef("--truth needs a .csv, .csv.gz, .csv.zst or .parquet file, and a --target")
+	case o.truth != "" && (o.target == "" && !o.anaphylaxis || !eventTableName.MatchString(o.truth)):
+		return usagef("--truth needs a .csv, .csv.gz, .csv.zst or .parquet file, and a --target or --anaphylaxis")
 	case o.truth != "" && samePath(o.truth, o.out):
 		return usagef("--truth and --out name one file")
 	}
@@ -164,6 +177,15 @@ func (o *simulateOptions) writeAll(ctx context.Context, files []simulatedFile) e
 func (o *simulateOptions) plan(ctx context.Context) ([]simulatedFile, error) {
 	events := func(data claims.Source) simulatedFile {
 		return simulatedFile{o.out, func(w io.Writer) error { return source.Write(ctx, w, o.out, data) }}
+	}
+	if o.anaphylaxis {
+		data, err := simulate.NewAnaphylaxis(simulate.AnaphylaxisOptions{PopulationOptions: o.PopulationOptions, Rate: o.rate})
+		if err != nil {
+			return nil, usageError{err}
+		} else if o.truth == "" {
+			return []simulatedFile{events(data)}, nil
+		}
+		return []simulatedFile{events(data), {o.truth, func(w io.Writer) error { return data.WriteCharts(ctx, w, o.truth) }}}, nil
 	}
 	if o.longitudinal {
 		population, err := simulate.NewPopulation(o.PopulationOptions)
