@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -25,6 +26,9 @@ func (a Axis) apply(axis *plot.Axis, values []float64) {
 		return
 	}
 	step := roundStep((hi - lo) / 6)
+	if a.Months {
+		step = monthStep((hi - lo) / 6)
+	}
 	if !fixed {
 		lo, hi = math.Floor(lo/step)*step, math.Ceil(hi/step)*step
 	}
@@ -70,6 +74,16 @@ func roundStep(x float64) float64 {
 	return 10 * power
 }
 
+// monthStep returns the least of a month, a quarter, a half-year or a round number of years that is at least x.
+func monthStep(x float64) float64 {
+	for _, months := range []float64{1, 3, 6, 12} {
+		if months >= x {
+			return months
+		}
+	}
+	return 12 * roundStep(x/12)
+}
+
 func (a Axis) logTicks(lo, hi float64) plot.ConstantTicks {
 	multiples := []float64{1, 2, 5}
 	if hi/lo > 1000 {
@@ -88,6 +102,9 @@ func (a Axis) logTicks(lo, hi float64) plot.ConstantTicks {
 
 // tick labels a value with as many decimals as step has.
 func (a Axis) tick(value, step float64) plot.Tick {
+	if month := int(math.Round(value)); a.Months {
+		return plot.Tick{Value: value, Label: fmt.Sprintf("%04d-%02d", month/12, month%12+1)}
+	}
 	figure := Figure{estimate: Exact(value)}
 	if a.Percent {
 		figure.style, step = percentStyle, step*100

@@ -28,6 +28,8 @@ type Axis struct {
 	Percent bool
 	// Log makes the scale logarithmic, if the whole range is positive.
 	Log bool
+	// Months takes a value as twelve times the year plus the month from 0, and labels it as 2019-03.
+	Months bool
 }
 
 // A Series is one line or set of points. Series differ in dash and marker as well as in colour.

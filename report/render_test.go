@@ -162,7 +162,7 @@ func TestChartsDrawAnyNumbers(t *testing.T) {
 	number := rapid.OneOf(rapid.Float64Range(-2, 2), rapid.Float64(), rapid.SampledFrom([]float64{0, 1, math.NaN(), math.Inf(1)}))
 	numbers := rapid.SliceOfN(number, 0, 4)
 	axis := rapid.Custom(func(t *rapid.T) Axis {
-		return Axis{"", number.Draw(t, "min"), number.Draw(t, "max"), rapid.Bool().Draw(t, "percent"), rapid.Bool().Draw(t, "log")}
+		return Axis{"", number.Draw(t, "min"), number.Draw(t, "max"), rapid.Bool().Draw(t, "percent"), rapid.Bool().Draw(t, "log"), false}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		series := Series{"a", SeriesKind(rapid.IntRange(0, int(Guide)).Draw(t, "kind")), numbers.Draw(t, "x"), numbers.Draw(t, "y"), numbers.Draw(t, "low"), numbers.Draw(t, "high")}

@@ -74,6 +74,11 @@ func (f *Findings) Cautions() []string {
 	return cautions
 }
 
+// Miscalibrated reports whether the mean risk or the slope is shown to be off, as [Findings.Cautions] then says.
+func (f *Findings) Miscalibrated() bool {
+	return strayFromOne(f.ObservedOverExpected, 1.1) != 0 || strayFromOne(f.Slope, 1.1) != 0
+}
+
 // strayFromOne returns -1 or 1 if a figure is below or above 1 by more than the factor, and its
 // interval leaves 1 out; otherwise 0.
 func strayFromOne(figure report.Figure, factor float64) int {
