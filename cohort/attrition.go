@@ -1,50 +1,76 @@
 package cohort
 
-// An Attrition counts the patients that each step of a design leaves out, and those that it keeps.
-type Attrition struct {
-	steps []Step
-	total int
-}
+// A Bar is a step of a design that leaves patients out. The steps come in the order of their values.
+type Bar uint8
 
-// A Step is one line of an attrition table.
-type Step struct {
-	// Reason says why the step leaves patients out.
-	Reason string
-	// Excluded counts those for whom it was the first to do so, and Remaining those left after it.
-	Excluded, Remaining int
-}
+// The values of [Bar]. Those from Prevalent on are judged for each target apart.
+const (
+	Admitted      Bar = iota // no step leaves the patient out
+	NoIndex                  // never met the index rule
+	HorizonOpen              // the horizon ends after the data
+	HorizonOver              // in scoring, the horizon has already ended
+	Dead                     // by the index day
+	Unseen                   // no care by the index day, where the data has no enrolment
+	NotEnrolled              // on the index day
+	ShortLookback            // not observed throughout the look-back
+	OutsideCohort            // did not meet the cohort's definition
+	Prevalent                // had the target by the index day
+	Signalled                // had one of its codes by then, or a cut code that may be one
+	Undated                  // has such a code on a row with no date
+	GivenAway                // had a code that gives the target away
+	Unclear                  // is a case only if a cut code is the target
+	Lost                     // censored
+	bars
+)
 
-// NewAttrition returns an attrition with a step for each reason, in order.
-func NewAttrition(reasons ...string) *Attrition {
-	a := &Attrition{steps: make([]Step, len(reasons))}
-	for i, reason := range reasons {
-		a.steps[i].Reason = reason
-	}
-	return a
-}
+// Passes reports whether a patient whose bar is b gets through a step.
+func (b Bar) Passes(step Bar) bool { return b == Admitted || b > step }
 
-// Admit counts a patient, given for each step in order whether it leaves them out, and reports
-// whether none does. It panics if given more steps than there are.
-func (a *Attrition) Admit(excluded ...bool) bool {
-	a.total++
-	for i, out := range excluded {
-		if step := &a.steps[i]; out {
-			step.Excluded++
-			return false
+// Bars returns the steps that a design takes, in order, on data of that extent: first those that
+// all targets share, and then those of each target.
+func (d Design) Bars(x Extent) (shared, each []Bar) {
+	each = []Bar{Unclear}
+	if d.IsForecast() {
+		each = []Bar{Prevalent, Signalled, Undated, GivenAway, Unclear, Lost}
+		if d.Index.rule != nil {
+			shared = append(shared, NoIndex, HorizonOpen)
+		}
+		if x.Deaths {
+			shared = append(shared, Dead)
+		}
+		if x.Enrolment {
+			shared = append(shared, NotEnrolled)
+		} else {
+			shared = append(shared, Unseen)
+		}
+		if x.Enrolment || d.Index.rule != nil {
+			shared = append(shared, ShortLookback)
 		}
 	}
-	return true
+	if d.Cohort != nil {
+		shared = append(shared, OutsideCohort)
+	}
+	return shared, each
 }
 
-// Total returns the number of patients before the first step.
-func (a *Attrition) Total() int { return a.total }
+// An Attrition counts patients by their [Bar].
+type Attrition [bars]int
 
-// Steps returns the table so far.
-func (a *Attrition) Steps() []Step {
-	steps, remaining := make([]Step, len(a.steps)), a.total
-	for i, step := range a.steps {
-		remaining -= step.Excluded
-		steps[i] = Step{step.Reason, step.Excluded, remaining}
+// After returns the number of patients who get through a step.
+func (a Attrition) After(step Bar) int {
+	remaining := 0
+	for bar, n := range a {
+		if Bar(bar).Passes(step) {
+			remaining += n
+		}
 	}
-	return steps
+	return remaining
+}
+
+// Plus returns the counts of both.
+func (a Attrition) Plus(other Attrition) Attrition {
+	for bar, n := range other {
+		a[bar] += n
+	}
+	return a
 }

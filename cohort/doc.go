@@ -4,6 +4,7 @@
 // describes. [Definition.Evaluate] applies it to a table. A match is dated on the day when all that
 // it rests on was known, so no later event changes whether a definition was met by a day.
 //
-// For forecasts, [Survey] and [Follow] give enrolment, death and the end of follow-up, [Weights]
-// makes up for patients who were lost, and an [Attrition] counts those left out at each step.
+// A [Design] says who is studied, and for a forecast from when. [Design.Admit] applies it to a table,
+// by the enrolment and deaths that [Follow] reads, and [Roll.Courses] adds each patient's outcome.
+// An [Attrition] counts those left out at each step, and [Weights] makes up for those who were lost.
 package cohort

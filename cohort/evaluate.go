@@ -85,6 +85,12 @@ func (r *Result) AsOf(patient int, day claims.Day) bool {
 	return b.met[i] <= day && day < b.excluded[i] && (!ages.limited || ages.has(AgeOn(r.table, patient, day)))
 }
 
+// ever reports whether a patient's whole record, dated or not, has a match and no exclusion.
+func (r *Result) ever(patient int) bool {
+	b := &r.blocks[patient/blockSize]
+	return len(r.Matches(patient)) > 0 && (b.excluded == nil || b.excluded[patient%blockSize] == undated)
+}
+
 // A plan is what all threads share while they apply a definition to a table.
 type plan struct {
 	*Definition

@@ -18,6 +18,8 @@ type Extent struct {
 	First, Last claims.Day
 	// Enrolment, DrugCover and Deaths say whether the data has dated rows of each.
 	Enrolment, DrugCover, Deaths bool
+	// FirstEnrolled is the first day of any enrolment, if there is any.
+	FirstEnrolled claims.Day
 }
 
 // Survey reads the data once, and returns its extent.
@@ -44,7 +46,9 @@ func (x *Extent) add(t *claims.Table) {
 			case !people.has(code):
 				x.First, x.Last = min(x.First, through), max(x.Last, from)
 			case t.Codes[code] == codes.Enrolled:
-				x.Enrolment = true
+				if !x.Enrolment || r.date < x.FirstEnrolled {
+					x.Enrolment, x.FirstEnrolled = true, r.date
+				}
 			case t.Codes[code] == codes.DrugCovered:
 				x.DrugCover = true
 			case t.Codes[code] == codes.Death:
@@ -90,9 +94,9 @@ type Span struct{ From, Through claims.Day }
 // FollowOptions are the settings of [Follow].
 type FollowOptions struct {
 	// Gap is the longest break in enrolment, in days, that counts as none.
-	Gap int
+	Gap int `json:"gap,omitzero"`
 	// Drugs counts only the time with drug cover too, if the data records any.
-	Drugs bool
+	Drugs bool `json:"drug_cover,omitzero"`
 }
 
 // A FollowUp says when each patient of a table could be observed.

@@ -203,12 +203,3 @@ func TestWeightsRecoverTheTrueRisk(t *testing.T) {
 		t.Errorf("%d patients were followed", len(outcomes))
 	}
 }
-
-func TestAttritionCountsTheFirstReason(t *testing.T) {
-	a := cohort.NewAttrition("dead", "young")
-	kept := []bool{a.Admit(true, true), a.Admit(false, true), a.Admit(false, true), a.Admit(false, false)}
-	want := []cohort.Step{{Reason: "dead", Excluded: 1, Remaining: 3}, {Reason: "young", Excluded: 2, Remaining: 1}}
-	if a.Total() != 4 || !slices.Equal(a.Steps(), want) || !slices.Equal(kept, []bool{false, false, false, true}) {
-		t.Errorf("%v of %d, keeping %v", a.Steps(), a.Total(), kept)
-	}
-}

@@ -13,7 +13,17 @@ type Feature struct {
 	Code codes.Code
 	// Level is the level that names it.
 	Level codes.Level
+	// Within, unless 0, limits it to that many days ending with the index day.
+	Within int
 }
+
+// A featureKey tells one feature from another.
+type featureKey struct {
+	code   codes.Code
+	within int
+}
+
+func (f Feature) key() featureKey { return featureKey{f.Code, f.Within} }
 
 // lists holds many short lists in two allocations.
 type lists struct {
@@ -36,13 +46,16 @@ const noCode = ^uint32(0)
 type dictionary struct {
 	vocab  *codes.Vocab
 	levels []codes.Level // nil for all
+	// timing gives each code a run of numbers: the first stands for the code in none of the recent
+	// windows, the next for it in the longest, and so on. Each rolls up to the windows that hold it.
+	timing Timing
 
 	codes   []codes.Code
 	codeIDs map[codes.Code]uint32
 	races   []string
 
 	features   []Feature
-	featureIDs map[codes.Code]uint32
+	featureIDs map[featureKey]uint32
 	depth      []int // by feature: the place of its level among those of its system, finest first
 	rollup     lists // by code: its features
 
@@ -50,10 +63,10 @@ type dictionary struct {
 	matches sync.Map
 }
 
-func newDictionary(vocab *codes.Vocab, levels []codes.Level) *dictionary {
+func newDictionary(o Options) *dictionary {
 	return &dictionary{
-		vocab: vocab, levels: levels, races: []string{""}, rollup: newLists(),
-		codeIDs: map[codes.Code]uint32{}, featureIDs: map[codes.Code]uint32{},
+		vocab: o.Vocab, levels: o.Levels, timing: o.Timing, races: []string{""}, rollup: newLists(),
+		codeIDs: map[codes.Code]uint32{}, featureIDs: map[featureKey]uint32{},
 	}
 }
 
@@ -91,21 +104,32 @@ func (d *dictionary) addCode(code codes.Code) uint32 {
 		return id
 	}
 	id := uint32(len(d.codes))
-	d.codes, d.codeIDs[code] = append(d.codes, code), id
-	first := len(d.rollup.values)
+	d.codeIDs[code] = id
+	for recency := range len(d.timing.Recent) + 1 {
+		first := len(d.rollup.values)
+		d.rollUp(code, 0, first)
+		for _, within := range d.timing.Recent[:recency] {
+			d.rollUp(code, within, first)
+		}
+		d.codes = append(d.codes, code)
+		d.rollup.end()
+	}
+	return id
+}
+
+// rollUp adds a code's features in one window to the list that starts at first.
+func (d *dictionary) rollUp(code codes.Code, within, first int) {
 	for depth, level := range d.vocab.Levels(code.System) {
-		if !d.uses(level) {
+		if !d.uses(level) && code.System != EpisodeSystem {
 			continue
 		}
 		for _, group := range d.vocab.Groups(level, code) {
-			feature := d.addFeature(Feature{group, level}, depth)
+			feature := d.addFeature(Feature{group, level, within}, depth)
 			if !slices.Contains(d.rollup.values[first:], feature) {
 				d.rollup.values = append(d.rollup.values, feature)
 			}
 		}
 	}
-	d.rollup.end()
-	return id
 }
 
 func (d *dictionary) uses(level codes.Level) bool {
@@ -115,11 +139,11 @@ func (d *dictionary) uses(level codes.Level) bool {
 // addFeature returns the number of a feature. One that is both a code and a group, as a cut code
 // is, takes the group's level, whichever came first.
 func (d *dictionary) addFeature(feature Feature, depth int) uint32 {
-	id, known := d.featureIDs[feature.Code]
+	id, known := d.featureIDs[feature.key()]
 	if !known {
 		id = uint32(len(d.features))
 		d.features, d.depth = append(d.features, feature), append(d.depth, depth)
-		d.featureIDs[feature.Code] = id
+		d.featureIDs[feature.key()] = id
 	}
 	if depth > d.depth[id] {
 		d.features[id], d.depth[id] = feature, depth

@@ -7,4 +7,7 @@
 //
 // A recipe's [Mask] removes events before codes are rolled up into their groups, and no column
 // counts codes. So a matrix is the same whether or not the masked codes were ever in the data.
+//
+// Under a [Timing], each unit is a patient as of an index day. Its codes are flagged by how recent
+// they are, and it has measures of the use of care.
 package features

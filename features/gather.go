@@ -15,6 +15,12 @@ import (
 type Options struct {
 	// Design picks the units; nil means [WholePatients].
 	Design Design
+	// Designer, if set, replaces Design.
+	Designer Designer
+	// Timing, if it has a look-back, gathers each unit as of its window's index day.
+	Timing Timing
+	// Uncounted are the codes that make no encounter count as use of care: those that every mask excludes.
+	Uncounted []codes.Set
 	// Vocab rolls codes up and matches them to masks; nil means [codes.Builtin].
 	Vocab *codes.Vocab
 	// Levels are the levels of a code that may become features; nil means all that Vocab has.
@@ -36,14 +42,20 @@ func (o Options) withDefaults() Options {
 // Gather reads all of a source's units, in its order.
 func Gather(ctx context.Context, source claims.Source, options Options) (*Units, error) {
 	options = options.withDefaults()
-	units := &Units{dictionary: newDictionary(options.Vocab, options.Levels), history: newLists()}
+	units := &Units{dictionary: newDictionary(options), history: newLists()}
+	before := 0
 	for table, err := range source.Tables(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		if err := newReader(table, units.dictionary, options).read(ctx, 0, table.Patients.Len(), units); err != nil {
+		reader, err := newReader(ctx, table, before, units.dictionary, options)
+		if err != nil {
 			return nil, err
 		}
+		if err := reader.read(ctx, 0, table.Patients.Len(), units); err != nil {
+			return nil, err
+		}
+		before += table.Patients.Len()
 	}
 	return units, nil
 }
@@ -53,13 +65,19 @@ func Gather(ctx context.Context, source claims.Source, options Options) (*Units,
 func Batches(ctx context.Context, source claims.Source, encounters int, options Options) iter.Seq2[*Units, error] {
 	options = options.withDefaults()
 	return func(yield func(*Units, error) bool) {
+		before := 0
 		for table, err := range source.Tables(ctx) {
+			var reader *reader
+			dictionary := newDictionary(options)
+			if err == nil {
+				reader, err = newReader(ctx, table, before, dictionary, options)
+			}
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			dictionary := newDictionary(options.Vocab, options.Levels)
-			reader, first := newReader(table, dictionary, options), table.Patients.First
+			first := table.Patients.First
+			before += table.Patients.Len()
 			for lo, patients := 0, table.Patients.Len(); lo < patients; {
 				hi := sort.Search(patients, func(p int) bool { return int(first[p]) >= int(first[lo])+max(encounters, 1) })
 				units := &Units{dictionary: dictionary, history: newLists()}
@@ -79,11 +97,23 @@ type reader struct {
 	ids   translation
 	// timed says that a mask may change a unit's age or date, so each code needs its own.
 	timed bool
+	// before counts the patients of the source's earlier tables.
+	before int
+	// past is nil without a look-back.
+	past *past
 }
 
-func newReader(table *claims.Table, dictionary *dictionary, options Options) *reader {
-	timed := table.Encounters.Len() > table.Patients.Len() || len(table.Events.Date) > 0
-	return &reader{options, table, dictionary.add(table), timed}
+func newReader(ctx context.Context, table *claims.Table, before int, dictionary *dictionary, options Options) (r *reader, err error) {
+	r = &reader{Options: options, table: table, ids: dictionary.add(table), before: before}
+	if options.Timing.Lookback > 0 {
+		r.past = newPast(table, options)
+	} else {
+		r.timed = table.Encounters.Len() > table.Patients.Len() || len(table.Events.Date) > 0
+	}
+	if options.Designer != nil {
+		r.Design, err = options.Designer(ctx, table)
+	}
+	return r, err
 }
 
 // read appends the units of the patients lo to hi-1.
@@ -134,6 +164,7 @@ func (b *block) reset(codes int) {
 	b.patient = claims.Strings{Text: b.patient.Text[:0], Ends: b.patient.Ends[:0]}
 	b.encounter = claims.Strings{Text: b.encounter.Text[:0], Ends: b.encounter.Ends[:0]}
 	b.facts, b.weights, b.date, b.latest = b.facts[:0], b.weights[:0], b.date[:0], b.latest[:0]
+	b.place, b.care = b.place[:0], b.care[:0]
 	b.history = lists{append(b.history.start[:0], 0), b.history.values[:0]}
 }
 
@@ -148,6 +179,10 @@ func (r *reader) readPatient(b *block, patient int) {
 	b.windows = r.Design(b.windows[:0], r.table, patient)
 	read := Window{First: -1}
 	for _, window := range b.windows {
+		if r.past != nil {
+			r.readPast(b, patient, window)
+			continue
+		}
 		// A window that extends the last one goes on from it, which keeps a long history linear.
 		if window.First != read.First || window.End < read.End {
 			b.forgetWindow()
@@ -210,7 +245,10 @@ func (r *reader) emit(b *block, patient int, window Window) {
 		sex: valueOr(patients.Sex, patient, claims.UnknownSex), race: r.ids.races[valueOr(patients.Race, patient, 0)],
 	}
 	last := window.End - 1
-	if !r.timed && last >= window.First {
+	if r.Designer != nil {
+		b.place = append(b.place, int32(r.before+patient))
+	}
+	if !r.timed && r.past == nil && last >= window.First {
 		unit.moment, unit.kind = r.momentOf(last), sole
 	}
 	if window.AtEncounter {
@@ -248,7 +286,7 @@ func (u *Units) append(other *Units) {
 	u.weights = appendColumn(u.weights, other.weights, rows, other.Len(), float32(math.NaN()))
 	u.date = appendColumn(u.date, other.date, rows, other.Len(), claims.NoDay)
 	u.latest = appendColumn(u.latest, other.latest, entries, len(other.history.values), never)
-	u.facts = append(u.facts, other.facts...)
+	u.facts, u.place, u.care = append(u.facts, other.facts...), append(u.place, other.place...), append(u.care, other.care...)
 	u.history.values = append(u.history.values, other.history.values...)
 	for _, start := range other.history.start[1:] {
 		u.history.start = append(u.history.start, entries+start)

@@ -15,7 +15,7 @@ type Mask struct {
 	// groups and DRGs that may have been derived from it.
 	Target  codes.Set
 	Exclude []codes.Set
-	// Groups hides every code that rolls up to one of these features.
+	// Groups hides every code that rolls up to one of these features, whatever its date.
 	Groups []codes.Code
 }
 
@@ -79,7 +79,9 @@ func (d *dictionary) match(set codes.Set) *match {
 	if hasOwn { // groups of the user's own, to which a table sends the set's codes
 		for _, group := range d.vocab.GroupsHolding(set) {
 			if id, known := d.codeIDs[group]; known && !group.System.Known() {
-				m.hidden[id] = true
+				for recency := range len(d.timing.Recent) + 1 {
+					m.hidden[int(id)+recency] = true
+				}
 			}
 		}
 	}
@@ -100,7 +102,7 @@ func (m Mask) hidden(d *dictionary) []bool {
 	}
 	inGroups := make([]bool, len(d.features))
 	for _, group := range m.Groups {
-		if id, known := d.featureIDs[group]; known {
+		if id, known := d.featureIDs[featureKey{code: group}]; known {
 			inGroups[id] = true
 		}
 	}
@@ -126,10 +128,12 @@ func (u *Units) View(mask Mask) *View {
 	return &View{u, mask, mask.hidden(u.dictionary), u.dictionary.match(mask.Target).membership}
 }
 
-// Age returns unit i's age in years, or NaN: the highest among the encounters that remain.
+// Age returns unit i's age in years, or NaN: the highest among the encounters that remain, or
+// under a [Timing] that on the index day.
 func (v *View) Age(i int) float32 { return v.moment(i).age }
 
-// Date returns the date of unit i's latest remaining event, or of the encounter that it stands for.
+// Date returns the date of unit i's latest remaining event, or of the encounter that it stands for,
+// or its index day.
 func (v *View) Date(i int) claims.Day {
 	if v.units.date != nil {
 		return v.units.date[i]
@@ -146,9 +150,9 @@ func (v *View) Empty(i int) bool {
 type Extent struct{ codes []uint32 }
 
 // Extent returns the codes that remain in the view and roll up to a feature.
-func (v *View) Extent(feature codes.Code) (e Extent) {
+func (v *View) Extent(feature Feature) (e Extent) {
 	d := v.units.dictionary
-	id, known := d.featureIDs[feature]
+	id, known := d.featureIDs[feature.key()]
 	_, counts := v.units.Codes()
 	for code, count := range counts {
 		if known && count > 0 && !v.hidden[code] && slices.Contains(d.rollup.at(code), id) {

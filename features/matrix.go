@@ -12,8 +12,8 @@ import (
 	"github.com/claimml/claimml/learn"
 )
 
-// Matrix returns a row for each unit. The units must have been gathered with the recipe's levels.
-// A code that has no column still counts towards its groups.
+// Matrix returns a row for each unit. The units must have been gathered with the recipe's levels
+// and timing. A code that has no column still counts towards its groups.
 func (r Recipe) Matrix(ctx context.Context, units *Units, threads int) (*learn.Matrix, error) {
 	e := r.newEncoder(units)
 	shape := r.Shape()
@@ -72,14 +72,15 @@ type encoder struct {
 	columns     lists // by code; empty for a hidden one
 	sexColumn   [claims.Male + 1]int
 	raceColumn  []int
+	carePlaces  []int
 }
 
 func (r Recipe) newEncoder(units *Units) *encoder {
 	d := units.dictionary
-	e := &encoder{View: units.View(r.Mask), age: r.Age, codeColumns: len(r.Codes), columns: newLists()}
+	e := &encoder{View: units.View(r.Mask), age: r.Age, codeColumns: len(r.Codes), columns: newLists(), carePlaces: r.carePlaces(units)}
 	featureColumn := slices.Repeat([]int{noColumn}, len(d.features))
 	for column, feature := range r.Codes {
-		if id, known := d.featureIDs[feature.Code]; known {
+		if id, known := d.featureIDs[feature.key()]; known {
 			featureColumn[id] = column
 		}
 	}
@@ -150,6 +151,9 @@ func (e *encoder) encode(b *rowBlock, lo, hi int) {
 		}
 		if age := e.Age(i); e.age && age != 0 {
 			row.Columns, row.Values = append(row.Columns, uint32(b.rows.FlagColumns())), append(row.Values, age)
+		}
+		if e.carePlaces != nil && e.units.care != nil {
+			e.addCare(&row, i, b.rows.Columns())
 		}
 		b.rows.Append(row)
 	}

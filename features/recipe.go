@@ -11,16 +11,19 @@ import (
 )
 
 // A Recipe says how units become a matrix. Its columns are a flag for each of Codes, Sexes and
-// Races, in that order, and then age as a number.
+// Races, in that order, and then age and each of Care as a number.
 type Recipe struct {
 	Mask Mask
 	// Levels are the [Options.Levels] to gather units with.
 	Levels []codes.Level
-	// Codes are in the order of [codes.Compare].
+	// Timing is the [Options.Timing] to gather them with.
+	Timing Timing
+	// Codes are in the order of [codes.Compare], and then of their windows.
 	Codes []Feature
 	Sexes []claims.Sex
 	Races []string
 	Age   bool
+	Care  []Care
 }
 
 // A Demographic is a fact about a patient that may become a feature.
@@ -31,6 +34,8 @@ const (
 	Age  Demographic = "age"
 	Sex  Demographic = "sex"
 	Race Demographic = "race"
+	// UseOfCare stands for all of a recipe's [Care] columns.
+	UseOfCare Demographic = "care"
 )
 
 // Rules says which columns a recipe may have.
@@ -46,6 +51,7 @@ type Rules struct {
 func Learn(training *View, rules Rules) Recipe {
 	u, least := training.units, max(rules.MinUnits, 1)
 	recipe := Recipe{Mask: training.mask, Levels: u.Levels(), Codes: chooseCodes(training, least)}
+	recipe.Timing, recipe.Care = u.dictionary.timing, chooseCare(u, least)
 
 	var sexes [claims.Male + 1]int
 	races := make([]int, len(u.dictionary.races))
@@ -83,6 +89,9 @@ func (r Recipe) Without(demographics ...Demographic) Recipe {
 	if slices.Contains(demographics, Race) {
 		r.Races = nil
 	}
+	if slices.Contains(demographics, UseOfCare) {
+		r.Care = nil
+	}
 	return r
 }
 
@@ -115,7 +124,7 @@ func chooseCodes(training *View, least int) []Feature {
 			continue
 		}
 		other, taken := finest[s.signature]
-		if !taken || cmp.Or(d.depth[id]-d.depth[other], codes.Compare(d.features[id].Code, d.features[other].Code)) < 0 {
+		if !taken || cmp.Or(d.depth[id]-d.depth[other], compareFeatures(d.features[id], d.features[other])) < 0 {
 			finest[s.signature] = id
 		}
 	}
@@ -123,8 +132,12 @@ func chooseCodes(training *View, least int) []Feature {
 	for _, id := range finest {
 		chosen = append(chosen, d.features[id])
 	}
-	slices.SortFunc(chosen, func(a, b Feature) int { return codes.Compare(a.Code, b.Code) })
+	slices.SortFunc(chosen, compareFeatures)
 	return chosen
+}
+
+func compareFeatures(a, b Feature) int {
+	return cmp.Or(codes.Compare(a.Code, b.Code), a.Within-b.Within)
 }
 
 // countDoubtful counts the units of each feature whose bounds lie on both sides of least. These are
@@ -163,9 +176,9 @@ func countDoubtful(training *View, supports []support, least int) {
 func (r Recipe) Shape() learn.Shape {
 	flags := len(r.Codes) + len(r.Sexes) + len(r.Races)
 	if r.Age {
-		return learn.Shape{Flags: flags, Columns: flags + 1}
+		return learn.Shape{Flags: flags, Columns: flags + 1 + len(r.Care)}
 	}
-	return learn.Shape{Flags: flags, Columns: flags}
+	return learn.Shape{Flags: flags, Columns: flags + len(r.Care)}
 }
 
 // A Column describes a column of a recipe's matrices.
@@ -175,6 +188,8 @@ type Column struct {
 	Feature     Feature
 	// Value is the sex, as "female" or "male", or the race.
 	Value string
+	// Care is the measure of a column of [UseOfCare].
+	Care Care
 }
 
 // Column describes column i.
@@ -190,14 +205,20 @@ func (r Recipe) Column(i int) Column {
 	case race < len(r.Races):
 		return Column{Demographic: Race, Value: r.Races[race]}
 	}
+	if care := i - r.Shape().Columns + len(r.Care); care >= 0 {
+		return Column{Demographic: UseOfCare, Care: r.Care[care]}
+	}
 	return Column{Demographic: Age}
 }
 
-// String returns the column as "icd9cm:4019", "sex:female", "race:black" or "age".
+// String returns the column as "icd9cm:4019", "icd9cm:4019@30d", "sex:female", "race:black", "age"
+// or "care:inpatient@90d".
 func (c Column) String() string {
 	switch c.Demographic {
 	case "":
-		return c.Feature.Code.String()
+		return c.Feature.Code.String() + windowSuffix(c.Feature.Within)
+	case UseOfCare:
+		return string(UseOfCare) + ":" + c.Care.Measure + windowSuffix(c.Care.Within)
 	case Age:
 		return string(Age)
 	}

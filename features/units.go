@@ -21,6 +21,10 @@ type Units struct {
 	// encounter and date are empty unless units stand for encounters.
 	encounter claims.Strings
 	date      []claims.Day
+	// place is nil unless a [Designer] picked the units.
+	place []int32
+	// care has a value for each unit and each of the timing's measures.
+	care []float32
 
 	// history lists each unit's distinct codes. latest has an entry for each of its values; it is nil
 	// where every unit is one encounter of one day, whose age and date are then in facts.
@@ -48,7 +52,7 @@ const (
 	noBare   bareKind = iota
 	blank             // encounters with no event
 	followUp          // encounters with events of the person system
-	sole              // the unit's one encounter, whose moment holds under any mask
+	sole              // the unit's one encounter, or its index day, whose moment holds under any mask
 )
 
 // A moment is the highest age and the latest date of some events.
@@ -71,6 +75,10 @@ func (u *Units) Len() int { return len(u.facts) }
 
 // Patient returns the id of unit i's patient, which the caller must not change.
 func (u *Units) Patient(i int) []byte { return u.patient.Bytes(i) }
+
+// Place returns the number of unit i's patient among all those of the source, from 0. Only units
+// that a [Designer] picked have one.
+func (u *Units) Place(i int) int { return int(u.place[i]) }
 
 // Numbered says that the patients' ids are record numbers, which match no patient of other data.
 func (u *Units) Numbered() bool { return u.numbered }
@@ -96,7 +104,8 @@ func (u *Units) Races() []string { return u.dictionary.races }
 func (u *Units) Weights() []float32 { return u.weights }
 
 // Codes returns the codes of the source that the units came from, and how many of the units have
-// each. The caller must change neither.
+// each. Under a [Timing] a code is listed once for each recency, and a unit counts for one of them.
+// The caller must change neither.
 func (u *Units) Codes() (all []codes.Code, counts []int) {
 	u.countOnce.Do(func() {
 		u.counts = make([]int, len(u.dictionary.codes))
@@ -112,7 +121,7 @@ func (u *Units) Systems() []codes.System {
 	var systems []codes.System
 	all, counts := u.Codes()
 	for id, code := range all {
-		if counts[id] > 0 && !slices.Contains(systems, code.System) {
+		if counts[id] > 0 && code.System != EpisodeSystem && !slices.Contains(systems, code.System) {
 			systems = append(systems, code.System)
 		}
 	}
@@ -164,6 +173,7 @@ func (u *Units) Pick(rows []int32) *Units {
 		dictionary: u.dictionary, numbered: u.numbered,
 		patient: pickStrings(&u.patient, rows), encounter: pickStrings(&u.encounter, rows),
 		facts: pick(u.facts, rows), weights: pick(u.weights, rows), date: pick(u.date, rows),
+		place: pick(u.place, rows), care: u.pickCare(rows),
 	}
 	// Finding every list before copying any lets the processor overlap their cache misses.
 	start := make([]int, len(rows)+1)

@@ -15,10 +15,12 @@ import (
 
 // A Reason is something in a patient's record that moved their score.
 type Reason struct {
-	// Feature is the column, as [features.Column.String] writes it.
+	// Feature is the column, as [features.Column.String] writes it but for a code's window.
 	Feature string
 	// Description says it in words, where they are known: "Essential hypertension", "age 71".
 	Description string
+	// Window says, for a code in a forecast, how recent it is: "in the last 30 days".
+	Window string
 	// LogOdds is what it added to the log-odds before calibration; a negative one lowered the risk.
 	LogOdds float64
 
@@ -27,13 +29,16 @@ type Reason struct {
 
 // String returns the reason as "Essential hypertension (icd9cm:401) +0.52".
 func (r Reason) String() string {
-	switch {
-	case r.demographic:
-		return fmt.Sprintf("%s %+.2f", r.Description, r.LogOdds)
-	case r.Description == "":
-		return fmt.Sprintf("%s %+.2f", r.Feature, r.LogOdds)
+	text := r.Description + " (" + r.Feature + ")"
+	if r.demographic {
+		text = r.Description
+	} else if r.Description == "" {
+		text = r.Feature
 	}
-	return fmt.Sprintf("%s (%s) %+.2f", r.Description, r.Feature, r.LogOdds)
+	if r.Window != "" {
+		text += " " + r.Window
+	}
+	return fmt.Sprintf("%s %+.2f", text, r.LogOdds)
 }
 
 // JoinReasons returns reasons as one line of text. Bars part them, since descriptions have semicolons.
@@ -50,7 +55,7 @@ const leastReason = 0.005
 
 // Explain returns up to n reasons for each unit, the largest first, whether it raised the risk or
 // lowered it. A reason is a demographic, or one of the unit's codes with its share of what its
-// groups added, under the finest name that the model has for it.
+// groups added, under the finest name that the model has for it, and in the shortest window.
 func (m *Model) Explain(ctx context.Context, target Target, units *features.Units, n int, env learn.Env) ([][]Reason, error) {
 	x, err := target.Recipe.Matrix(ctx, units, env.Threads)
 	if err != nil {
@@ -97,15 +102,26 @@ func (e *explainer) byCode(row int, explanation learn.Explanation) []float64 {
 		}
 	}
 	for columns := range e.sources.Of(row) {
-		finest := columns[0]
-		if len(columns) > 1 && e.recipe.Codes[finest].Level == codes.LevelChapter { // any table's group says more
-			finest = columns[1]
-		}
+		finest := e.finest(columns)
 		for _, column := range columns {
 			merged[e.cell[finest]] += explanation.Values[e.cell[column]] / sharers[e.cell[column]]
 		}
 	}
 	return merged
+}
+
+// finest returns the column that says most of a code, given those that it sets.
+func (e *explainer) finest(columns []uint32) uint32 {
+	all, finest := e.recipe.Codes, columns[0]
+	if len(columns) > 1 && all[finest].Level == codes.LevelChapter { // any table's group says more
+		finest = columns[1]
+	}
+	for _, column := range columns { // the windows get shorter
+		if all[column].Code == all[finest].Code {
+			finest = column
+		}
+	}
+	return finest
 }
 
 func (e *explainer) largest(columns []uint32, values []float64, n int, row learn.Row) []Reason {
@@ -121,15 +137,25 @@ func (e *explainer) largest(columns []uint32, values []float64, n int, row learn
 		index := int(columns[order[rank]])
 		column := e.recipe.Column(index)
 		if e.named[index].Feature == "" {
-			e.named[index] = Reason{Feature: column.String(), Description: e.model.Describe(column), demographic: column.Demographic != ""}
+			e.named[index] = e.name(column)
 		}
 		reasons[rank] = e.named[index]
 		reasons[rank].LogOdds = values[order[rank]]
-		if column.Demographic == features.Age {
-			reasons[rank].Description = describeAge(row.Values[0]) // age is a row's only number
+		switch number := order[rank] - len(row.Flags); column.Demographic {
+		case features.Age:
+			reasons[rank].Description = describeAge(row.Values[number])
+		case features.UseOfCare:
+			reasons[rank].Description += fmt.Sprintf(": %d", features.CareValue(row.Values[number]))
 		}
 	}
 	return reasons
+}
+
+func (e *explainer) name(column features.Column) Reason {
+	if column.Demographic != "" {
+		return Reason{Feature: column.String(), Description: e.model.Describe(column), demographic: true}
+	}
+	return Reason{Feature: column.Feature.Code.String(), Description: e.model.Describe(column), Window: e.model.Window(column.Feature.Within)}
 }
 
 func describeAge(age float32) string {

@@ -111,6 +111,9 @@ func (l loader) model() (*Model, error) {
 	if m.Vocab, err = codes.UnmarshalVocab(stored); err != nil {
 		return nil, err
 	}
+	if m.Design, err = l.manifest.Design.load(); err != nil {
+		return nil, err
+	}
 	for _, feature := range l.manifest.Features {
 		m.descriptions.Store(feature.code(), feature.Description)
 	}
@@ -127,7 +130,10 @@ func (l loader) model() (*Model, error) {
 }
 
 func (l loader) target(stored storedTarget) (target Target, err error) {
-	target = Target{Outcome: stored.Outcome, Method: stored.Method, Memorises: stored.Memorises}
+	if stored.Outcome == nil {
+		return Target{}, errors.New("it has no outcome")
+	}
+	target = Target{Outcome: stored.Outcome, Giveaways: stored.Giveaways, Method: stored.Method, Memorises: stored.Memorises}
 	if target.Recipe, err = l.recipe(stored.Recipe); err != nil {
 		return Target{}, err
 	}
@@ -142,7 +148,7 @@ func (l loader) target(stored storedTarget) (target Target, err error) {
 func (l loader) recipe(stored storedRecipe) (features.Recipe, error) {
 	recipe := features.Recipe{
 		Mask:   features.Mask{Target: stored.Masked, Exclude: stored.Excluded},
-		Levels: stored.Levels, Races: stored.Races, Age: stored.Age,
+		Levels: stored.Levels, Races: stored.Races, Age: stored.Age, Timing: stored.Timing, Care: stored.Care,
 	}
 	for _, text := range stored.Sexes {
 		sex, known := map[string]claims.Sex{claims.Female.String(): claims.Female, claims.Male.String(): claims.Male}[text]
@@ -161,7 +167,7 @@ func (l loader) recipe(stored storedRecipe) (features.Recipe, error) {
 			return recipe, fmt.Errorf("there is no feature %d", index)
 		}
 		feature := l.manifest.Features[index]
-		recipe.Codes = append(recipe.Codes, features.Feature{Code: feature.code(), Level: feature.Level})
+		recipe.Codes = append(recipe.Codes, features.Feature{Code: feature.code(), Level: feature.Level, Within: feature.Within})
 	}
 	return recipe, err
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
+	"github.com/claimml/claimml/features"
 )
 
 const (
@@ -27,6 +29,7 @@ type manifest struct {
 	Synthetic bool           `json:"synthetic"`
 	Systems   []codes.System `json:"systems"`
 	Vocab     string         `json:"vocab"`
+	Design    storedDesign   `json:"design"`
 	Targets   []storedTarget `json:"targets"`
 	// Features lists every target's features once.
 	Features []storedFeature `json:"features"`
@@ -36,18 +39,20 @@ type storedFeature struct {
 	System      codes.System `json:"system"`
 	Code        string       `json:"code"`
 	Level       codes.Level  `json:"level"`
+	Within      int          `json:"within,omitzero"`
 	Description string       `json:"description,omitempty"`
 }
 
 func (f storedFeature) code() codes.Code { return codes.Code{System: f.System, Value: f.Code} }
 
 type storedTarget struct {
-	Name      string       `json:"name"`
-	Outcome   codes.Set    `json:"outcome"`
-	Method    string       `json:"method"`
-	Memorises bool         `json:"memorises"`
-	Recipe    storedRecipe `json:"recipe"`
-	Predictor storedPart   `json:"predictor"`
+	Name      string             `json:"name"`
+	Outcome   *cohort.Definition `json:"outcome"`
+	Giveaways codes.Set          `json:"giveaways,omitzero"`
+	Method    string             `json:"method"`
+	Memorises bool               `json:"memorises"`
+	Recipe    storedRecipe       `json:"recipe"`
+	Predictor storedPart         `json:"predictor"`
 }
 
 type storedRecipe struct {
@@ -55,10 +60,12 @@ type storedRecipe struct {
 	Masked   codes.Set     `json:"masked"`
 	Excluded []codes.Set   `json:"excluded"`
 	// Features names an array of indexes into the manifest's features.
-	Features string   `json:"features"`
-	Sexes    []string `json:"sexes"`
-	Races    []string `json:"races"`
-	Age      bool     `json:"age"`
+	Features string          `json:"features"`
+	Sexes    []string        `json:"sexes"`
+	Races    []string        `json:"races"`
+	Age      bool            `json:"age"`
+	Timing   features.Timing `json:"timing,omitzero"`
+	Care     []features.Care `json:"care,omitempty"`
 }
 
 type storedPart struct {

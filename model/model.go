@@ -1,9 +1,12 @@
 package model
 
 import (
+	"cmp"
+	"fmt"
 	"sync"
 
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
 )
@@ -21,7 +24,9 @@ type Model struct {
 	Systems []codes.System
 	// Synthetic says that the training data were simulated.
 	Synthetic bool
-	// Targets is not empty, and their recipes have the same levels.
+	// Design says which units get a score; nil is every patient.
+	Design Design
+	// Targets is not empty, and their recipes have the same levels and timing.
 	Targets []Target
 
 	// descriptions holds a string for each code that has been described. A loaded model starts with
@@ -31,8 +36,10 @@ type Model struct {
 
 // A Target is the model of one outcome.
 type Target struct {
-	// Outcome holds the codes that make a patient a case, and names the target.
-	Outcome codes.Set
+	// Outcome says what makes a patient a case, and names the target.
+	Outcome *cohort.Definition
+	// Giveaways are the codes, if any, that show that a patient already has a forecast's outcome.
+	Giveaways codes.Set
 	// Method names the learner.
 	Method string
 	Recipe features.Recipe
@@ -54,7 +61,7 @@ func (m *Model) Memorises() bool {
 }
 
 // Describe returns a column in words, such as "Essential hypertension" or "female sex". A code
-// with no known description gives "".
+// with no known description gives "". It leaves out a code's window, which [Model.Window] gives.
 func (m *Model) Describe(column features.Column) string {
 	switch column.Demographic {
 	case features.Age:
@@ -63,6 +70,11 @@ func (m *Model) Describe(column features.Column) string {
 		return column.Value + " sex"
 	case features.Race:
 		return "race: " + column.Value
+	case features.UseOfCare:
+		return m.describeCare(column.Care)
+	}
+	if column.Feature.Code.System == features.EpisodeSystem {
+		return features.DescribeFact(column.Feature.Code)
 	}
 	description, known := m.descriptions.Load(column.Feature.Code)
 	if !known {
@@ -70,4 +82,24 @@ func (m *Model) Describe(column features.Column) string {
 		m.descriptions.Store(column.Feature.Code, description)
 	}
 	return description.(string)
+}
+
+// Window returns the days in which a code's column looks for it, as "in the last 30 days", or "" if
+// the model has no look-back. It takes the Within of a feature.
+func (m *Model) Window(within int) string {
+	population, ok := m.Design.(*Population)
+	if !ok || !population.IsForecast() {
+		return ""
+	}
+	return fmt.Sprintf("in the last %d days", cmp.Or(within, population.Lookback))
+}
+
+func (m *Model) describeCare(care features.Care) string {
+	switch care.Measure {
+	case features.DaysSince:
+		return "days since the last encounter"
+	case features.Encounters:
+		return "encounters " + m.Window(care.Within)
+	}
+	return care.Measure + " encounters " + m.Window(care.Within)
 }

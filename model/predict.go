@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -19,6 +18,8 @@ import (
 type Options struct {
 	// AtEach scores each encounter, on its codes and those of the patient's earlier encounters.
 	AtEach bool
+	// AsOf is the day of a forecast, after which it uses nothing; nil is the data's last date.
+	AsOf *claims.Day
 	// Reasons is the most reasons to give for each score.
 	Reasons int
 	// Threads limits the threads in use; 0 means all cores.
@@ -33,6 +34,7 @@ type Score struct {
 	// Encounter is set where encounters are scored and have ids.
 	Encounter string
 	// Date is that of the encounter, or of the patient's latest event that the model may see.
+	// For a forecast it is the index day.
 	Date        claims.Day
 	Target      string
 	Probability float64
@@ -40,20 +42,8 @@ type Score struct {
 	Reasons []Reason
 }
 
-// A Summary says what was scored.
-type Summary struct {
-	// Units counts the patients or encounters. Each has a score for every target.
-	Units int `json:"scored"`
-	// Uninformed counts the units with no code of a system that the model knows. Their scores rest
-	// on demographics alone.
-	Uninformed int `json:"without_known_codes"`
-	// Incomplete counts the units that lack an age or a sex that the model uses.
-	Incomplete int `json:"without_age_or_sex"`
-	// Ignored lists the data's code systems that the model has never seen.
-	Ignored []codes.System `json:"ignored_systems"`
-}
-
-// Predict scores every patient for every target, in the order of the data and then of the targets.
+// Predict scores the patients whom the model's design admits, in the order of the data and then of
+// the targets.
 func (m *Model) Predict(ctx context.Context, data claims.Source) ([]Score, error) {
 	var scores []Score
 	_, err := m.Stream(ctx, data, Options{}, func(score Score) error {
@@ -69,11 +59,16 @@ func (m *Model) Predict(ctx context.Context, data claims.Source) ([]Score, error
 // Stream hands the scores of [Model.Predict] to yield one by one, holding only a batch in memory.
 // Data that the model cannot read is an error, which may come after some scores; discard them.
 func (m *Model) Stream(ctx context.Context, data claims.Source, options Options, yield func(Score) error) (Summary, error) {
-	gather := features.Options{Vocab: m.Vocab, Levels: m.levels(), Threads: options.Threads}
-	if options.AtEach {
-		gather.Design = features.EachEncounter
-	}
 	summary, systems := Summary{}, map[codes.System]bool{}
+	plan, err := m.design().plan(ctx, m, data, options, &summary)
+	if err != nil {
+		return summary, err
+	}
+	if plan.data != nil {
+		data = plan.data
+	}
+	gather := m.GatherOptions()
+	gather.Design, gather.Designer, gather.Threads = plan.design, plan.designer, options.Threads
 	for units, err := range features.Batches(ctx, data, m.batchSize(options), gather) {
 		if err != nil {
 			return summary, err
@@ -84,7 +79,8 @@ func (m *Model) Stream(ctx context.Context, data claims.Source, options Options,
 		if err := m.checkVersions(units.Systems()); err != nil {
 			return summary, err
 		}
-		if err := m.streamBatch(ctx, units, options, yield); err != nil {
+		units = plan.scored(units, len(m.Targets))
+		if err := m.streamBatch(ctx, units, plan, options, yield); err != nil {
 			return summary, err
 		}
 		summary.count(m, units)
@@ -97,23 +93,16 @@ func (m *Model) Stream(ctx context.Context, data claims.Source, options Options,
 	return summary, m.CheckSystems(found)
 }
 
+// GatherOptions returns the options, but for a design, that give units fit for the model's recipes.
+func (m *Model) GatherOptions() features.Options {
+	recipe := m.Targets[0].Recipe
+	return features.Options{Vocab: m.Vocab, Levels: m.levels(), Timing: recipe.Timing, Uncounted: recipe.Mask.Exclude}
+}
+
 // batchSize keeps a batch's scores and reasons to some tens of megabytes, however many targets there are.
 func (m *Model) batchSize(options Options) int {
 	const words, wordsPerReason, least, most = 4 << 20, 6, 1 << 10, 1 << 16
 	return min(max(words/(len(m.Targets)*(1+wordsPerReason*options.Reasons)), least), most)
-}
-
-// count adds a batch to the summary.
-func (s *Summary) count(m *Model, units *features.Units) {
-	s.Units += units.Len()
-	s.Uninformed += units.CountWithout(m.Systems)
-	recipe := m.Targets[0].Recipe
-	view := units.View(recipe.Mask)
-	for i := range units.Len() {
-		if recipe.Age && math.IsNaN(float64(view.Age(i))) || len(recipe.Sexes) > 0 && units.Sex(i) == claims.UnknownSex {
-			s.Incomplete++
-		}
-	}
 }
 
 func (m *Model) knows(system codes.System) bool { return slices.Contains(m.Systems, system) }
@@ -161,7 +150,7 @@ type scoredTarget struct {
 	reasons       [][]Reason
 }
 
-func (m *Model) streamBatch(ctx context.Context, units *features.Units, options Options, yield func(Score) error) error {
+func (m *Model) streamBatch(ctx context.Context, units *features.Units, plan plan, options Options, yield func(Score) error) error {
 	env := learn.Env{Threads: options.Threads}
 	scored := make([]scoredTarget, len(m.Targets))
 	for t, target := range m.Targets {
@@ -182,6 +171,9 @@ func (m *Model) streamBatch(ctx context.Context, units *features.Units, options 
 	for i := range units.Len() {
 		score := Score{Patient: string(units.Patient(i)), Encounter: string(units.Encounter(i))}
 		for t, s := range scored {
+			if plan.skips != nil && plan.skips(units, i, t) {
+				continue
+			}
 			score.Target, score.Date, score.Probability = m.Targets[t].Outcome.Name(), s.view.Date(i), s.probabilities[i]
 			if s.reasons != nil {
 				score.Reasons = s.reasons[i]

@@ -16,15 +16,22 @@ const vocabName = "vocab"
 
 // Write writes the model file. The same model gives the same bytes.
 func (m *Model) Write(w io.Writer) error {
+	design, err := storeDesign(m.design())
+	if err != nil {
+		return err
+	}
 	s := saver{model: m, featureIndex: map[features.Feature]uint32{}}
 	s.manifest = manifest{
 		header: header{formatName, formatVersion},
-		Study:  m.Study, Synthetic: m.Synthetic, Systems: m.Systems, Vocab: vocabName,
+		Study:  m.Study, Synthetic: m.Synthetic, Systems: m.Systems, Vocab: vocabName, Design: design,
 	}
 	var sets []codes.Set
+	for _, definition := range m.design().definitions() {
+		sets = append(sets, definition.Sets()...)
+	}
 	for i, target := range m.Targets {
 		s.addTarget(fmt.Sprintf("targets/%d", i), target)
-		sets = append(append(sets, target.Outcome), target.Recipe.Mask.Sets()...)
+		sets = append(append(sets, target.Outcome.Sets()...), target.Recipe.Mask.Sets()...)
 	}
 	vocab, err := m.Vocab.Subset(m.levels(), sets).MarshalBinary()
 	if err != nil {
@@ -57,7 +64,8 @@ func (s *saver) addArray(name string, data []byte) string {
 
 func (s *saver) addTarget(folder string, target Target) {
 	s.manifest.Targets = append(s.manifest.Targets, storedTarget{
-		Name: target.Outcome.Name(), Outcome: target.Outcome, Method: target.Method, Memorises: target.Memorises,
+		Name: target.Outcome.Name(), Outcome: target.Outcome, Giveaways: target.Giveaways,
+		Method: target.Method, Memorises: target.Memorises,
 		Recipe:    s.addRecipe(folder, target.Recipe),
 		Predictor: s.addPart(folder+"/predictor", target.Predictor.Part()),
 	})
@@ -71,7 +79,7 @@ func (s *saver) addRecipe(folder string, recipe features.Recipe) storedRecipe {
 			index = uint32(len(s.manifest.Features))
 			s.featureIndex[feature] = index
 			s.manifest.Features = append(s.manifest.Features, storedFeature{
-				feature.Code.System, feature.Code.Value, feature.Level, s.model.Describe(recipe.Column(column)),
+				feature.Code.System, feature.Code.Value, feature.Level, feature.Within, s.model.Describe(recipe.Column(column)),
 			})
 		}
 		indexes[column] = index
@@ -79,6 +87,7 @@ func (s *saver) addRecipe(folder string, recipe features.Recipe) storedRecipe {
 	stored := storedRecipe{
 		Levels: recipe.Levels, Features: s.addArray(folder+"/features", learn.Pack(indexes)),
 		Masked: recipe.Mask.Target, Excluded: recipe.Mask.Exclude, Races: recipe.Races, Age: recipe.Age,
+		Timing: recipe.Timing, Care: recipe.Care,
 	}
 	for _, sex := range recipe.Sexes {
 		stored.Sexes = append(stored.Sexes, sex.String())

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/model"
 )
 
@@ -16,7 +19,7 @@ const reasonsGiven = 5
 
 type predictFlags struct {
 	dataFlags
-	out, at        string
+	out, at, asOf  string
 	force, explain bool
 }
 
@@ -28,6 +31,9 @@ func newPredictCommand(app *app) *cobra.Command {
 		Long: `Score every patient for each of a model's targets. MODEL is a study's results folder, or the
 model.claimml in it; it has the code maps that it needs.
 
+A forecast is made as of a date, for the living, enrolled patients who meet the model's cohort
+rules and are free of the target. The rest are counted by reason.
+
 The file has the columns patient, encounter, date, target and probability. Only you can read it.`,
 		Example: "  claimml predict diabetes/ new-claims.csv --explain --out scores.csv",
 		Args:    needsArguments("MODEL", "DATA"),
@@ -38,7 +44,18 @@ The file has the columns patient, encounter, date, target and probability. Only 
 			case f.at != "last" && f.at != "each":
 				return usagef("--at %s: give last or each", f.at)
 			}
-			return f.run(command.Context(), app, args[0], args[1:])
+			options := model.Options{AtEach: f.at == "each", Threads: app.threads}
+			if f.explain {
+				options.Reasons = reasonsGiven
+			}
+			if command.Flags().Changed("as-of") {
+				day, err := cohort.ParseDate(f.asOf)
+				if err != nil {
+					return usagef("--as-of: %w", err)
+				}
+				options.AsOf = &day
+			}
+			return f.run(command.Context(), app, options, args[0], args[1:])
 		},
 	}
 	flags := command.Flags()
@@ -46,12 +63,13 @@ The file has the columns patient, encounter, date, target and probability. Only 
 	flags.StringVar(&f.out, "out", "", "the `file` for the scores: .csv, .csv.gz or .parquet")
 	flags.BoolVar(&f.force, "force", false, "replace the file if it exists")
 	flags.StringVar(&f.at, "at", "last", "`when` to score: last, once on all of a patient's codes; each, at each encounter on the codes so far")
+	flags.StringVar(&f.asOf, "as-of", "", "the `date` of a forecast, after which it uses nothing (default: the data's last date)")
 	flags.BoolVar(&f.explain, "explain", false, "add a column with the top reasons for each score")
 	f.register(command)
 	return command
 }
 
-func (f *predictFlags) run(ctx context.Context, app *app, modelPath string, paths []string) error {
+func (f *predictFlags) run(ctx context.Context, app *app, options model.Options, modelPath string, paths []string) error {
 	out := outputFile{f.out, f.force, slices.Concat([]string{model.Locate(modelPath), f.layout}, paths, f.vocabFiles)}
 	if err := out.check(); err != nil {
 		return err
@@ -72,10 +90,6 @@ func (f *predictFlags) run(ctx context.Context, app *app, modelPath string, path
 	for _, file := range data.Origin().Files {
 		out.inputs = append(out.inputs, file.Path)
 	}
-	options := model.Options{AtEach: f.at == "each", Threads: app.threads}
-	if f.explain {
-		options.Reasons = reasonsGiven
-	}
 	units, err := countUnits(ctx, data, options.AtEach)
 	if err != nil {
 		return err
@@ -90,6 +104,7 @@ func (f *predictFlags) run(ctx context.Context, app *app, modelPath string, path
 	if err != nil {
 		return err
 	}
+	app.progress("scoring", 1)
 	return f.print(app, m, summary)
 }
 
@@ -125,6 +140,9 @@ func (f *predictFlags) print(app *app, m *model.Model, summary model.Summary) er
 	if summary.Incomplete > 0 {
 		app.notef("%d of the %s lack an age or a sex, which the model uses. Their scores are less sure.", summary.Incomplete, units)
 	}
+	if summary.Forecast != nil {
+		noteForecast(app, *summary.Forecast)
+	}
 	if app.json {
 		return app.printJSON(struct {
 			model.Summary
@@ -132,5 +150,37 @@ func (f *predictFlags) print(app *app, m *model.Model, summary model.Summary) er
 			File    string `json:"file"`
 		}{summary, len(m.Targets), f.out})
 	}
-	return app.printf("Scores of %d %s: %s\n", summary.Units, units, f.out)
+	if forecast := summary.Forecast; forecast != nil {
+		units += fmt.Sprintf(" as of %s, with a horizon of %d days", forecast.AsOf, forecast.Horizon)
+	}
+	return app.printf("Scores of %d %s: %s\n%s", summary.Units, units, f.out, skippedLines(summary.Skipped))
+}
+
+// noteForecast says what the data lacked for a forecast.
+func noteForecast(app *app, forecast model.ForecastSummary) {
+	const noticeable = 31
+	if !forecast.Enrolment {
+		app.notef("The data has no enrolment, so everyone with a claim by the date counts as enrolled.")
+	}
+	if forecast.DaysBeforeData > noticeable {
+		app.notef("The look-back starts %d days before the data's first claim. If claims of that time are missing, the risks are too low.", forecast.DaysBeforeData)
+	}
+	if forecast.DaysAfterData > 0 {
+		app.notef("The data's last claim is %d days before the date. If claims of that time are missing, the risks are too low.", forecast.DaysAfterData)
+	}
+}
+
+func skippedLines(skipped []model.Skipped) string {
+	var text strings.Builder
+	for i, s := range skipped {
+		switch {
+		case i > 0 && s.Target == skipped[i-1].Target:
+		case s.Target == "":
+			text.WriteString("Not scored, by the first reason that holds of the patient:\n")
+		default:
+			fmt.Fprintf(&text, "Not scored for %s:\n", s.Target)
+		}
+		fmt.Fprintf(&text, "%9d  %s\n", s.Patients, s.Reason)
+	}
+	return text.String()
 }

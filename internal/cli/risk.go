@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/study"
 	"github.com/claimml/claimml/study/risk"
@@ -14,6 +15,7 @@ import (
 
 type riskFlags struct {
 	studyFlags
+	designFlags
 	targets, exclude, without, compare []string
 	each, sampling                     string
 	sample, repeats, minCases          int
@@ -23,18 +25,20 @@ func newRiskCommand(app *app) *cobra.Command {
 	var f riskFlags
 	command := &cobra.Command{
 		Use:   "risk DATA... --target SELECTOR",
-		Short: "Find who has a disease that their claims do not code",
+		Short: "Find who has a disease that their claims do not code, or who will be diagnosed with it",
 		Long: `Fit, for each target, a model of who has its codes, from the rest of each patient's record.
 Test it on patients that it has not seen, and write a report, the model and the figures.
+With --horizon, forecast who will first get the codes after an index date, from what was known by then.
 
 A selector names a set of codes: ccs:50, icd10cm:E10*,E11*, icd9cm:390-459 or NAME=SELECTOR.
-Quote one that has an asterisk.`,
+Quote one that has an asterisk. --target, --cohort and --index also take a definition file, or death.`,
 		Example: `  claimml risk claims/ --target 'diabetes=icd10cm:E10*,E11*' --out diabetes
+  claimml risk claims/ --target 'icd10cm:I50*' --cohort diabetes.yaml --horizon 365d
   claimml risk train.csv --test test.csv --vocab Single_Level_CCS_2015.zip --each ccs
   claimml risk claims/ --target ccs:50 --compare forest,boost,svm --repeats 100 --sample 10000`,
 		Args: needsArguments("DATA"),
 		RunE: func(command *cobra.Command, paths []string) error {
-			options, err := f.options(app, command.Flags().Changed)
+			options, err := f.options(command.Context(), app, command.Flags().Changed)
 			if err != nil {
 				return err
 			}
@@ -43,21 +47,23 @@ Quote one that has an asterisk.`,
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&f.targets, "target", nil, "a `selector` of the codes to predict (repeatable)")
+	flags.StringArrayVar(&f.targets, "target", nil, "a `selector` of the codes to predict, a definition file, or death (repeatable)")
+	f.designFlags.register(command)
 	flags.StringVar(&f.each, "each", "", "predict every group of this `level` that has enough cases: ccs, category, chapter...")
 	flags.IntVar(&f.minCases, "min-cases", risk.DefaultMinCases, "the fewest training `cases` that a group of --each needs")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "a `selector` of codes that no model may see (repeatable)")
-	flags.StringSliceVar(&f.without, "without", nil, "`demographics` that no model may see: age, sex, race")
+	flags.StringSliceVar(&f.without, "without", nil, "`demographics` that no model may see: age, sex, race; in a forecast, care")
 	flags.IntVar(&f.sample, "sample", 0, "use this many `patients`, drawn at random; with --compare, in each repeat")
 	flags.StringVar(&f.sampling, "sampling", "none", "`balanced` fits on all cases with each of many chunks of controls; none fits once")
 	flags.StringSliceVar(&f.compare, "compare", nil, "also compare these `methods` on repeated splits, with and without sub-sampling")
 	flags.IntVar(&f.repeats, "repeats", risk.DefaultRepeats, "the `number` of splits for --compare")
-	f.register(command)
+	f.studyFlags.register(command)
+	command.MarkFlagsMutuallyExclusive("test", "test-from")
 	return command
 }
 
 // options turns the flags into options, and refuses those that cannot be meant.
-func (f *riskFlags) options(app *app, given func(flag string) bool) (options risk.Options, err error) {
+func (f *riskFlags) options(ctx context.Context, app *app, given func(flag string) bool) (options risk.Options, err error) {
 	options = risk.Options{
 		Each: codes.Level(strings.ToLower(f.each)), MinCases: f.minCases,
 		Levels: names[codes.Level](f.levels), Without: names[features.Demographic](f.without),
@@ -79,7 +85,14 @@ func (f *riskFlags) options(app *app, given func(flag string) bool) (options ris
 	case f.testShare == 0:
 		options.TestShare = risk.NoTest
 	}
-	if options.Targets, err = parseSets("target", f.targets); err != nil {
+	for _, target := range f.targets {
+		definition, err := cohort.Load(ctx, target)
+		if err != nil {
+			return options, usagef("--target: %w", err)
+		}
+		options.Definitions = append(options.Definitions, definition)
+	}
+	if options.Design, options.TestFrom, err = f.design(ctx, given); err != nil {
 		return options, err
 	}
 	if options.Exclude, err = parseSets("exclude", f.exclude); err != nil {

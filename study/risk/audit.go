@@ -39,7 +39,7 @@ func countColumns(task learn.Task) []classes {
 func (f *fitting) within(column, other int) bool {
 	for _, c := range []int{column, other} {
 		if _, known := f.extents[c]; !known {
-			f.extents[c] = f.view.Extent(f.Recipe.Codes[c].Code)
+			f.extents[c] = f.view.Extent(f.Recipe.Codes[c])
 		}
 	}
 	return f.extents[column].Within(f.extents[other])
@@ -49,9 +49,12 @@ func (f *fitting) nested(a, b int) bool { return f.within(a, b) || f.within(b, a
 
 // mostlyCases reports whether some training patients are nearly all cases, far beyond the prevalence.
 func (f *fitting) mostlyCases(c classes) bool {
-	cases, controls := float64(c.cases), float64(c.controls)
-	return cases > 0 && cases >= auditShare*(cases+controls) &&
-		cases*float64(f.train.controls) >= auditOddsRatio*controls*float64(f.train.cases)
+	return givesAway(float64(c.cases), float64(c.controls), f.train)
+}
+
+// givesAway is the audit's test of the cases and controls who have a code, as counts or as shares.
+func givesAway(cases, controls float64, all classes) bool {
+	return cases > 0 && cases >= auditShare*(cases+controls) && cases*float64(all.controls) >= auditOddsRatio*controls*float64(all.cases)
 }
 
 // findGiveaways returns the code columns that nearly give the label away, those with most cases

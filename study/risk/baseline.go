@@ -16,18 +16,33 @@ const (
 	ageCells = oldest + 2
 	sexCells = int(claims.Male) + 1
 	stepAges = 5
+	// personCells counts the pairs of age and sex.
+	personCells = ageCells * sexCells
+	// A forecast's baseline has careBands of encounters, bandsPerDoubling for each doubling of them.
+	careBands, bandsPerDoubling = 28, 3
 )
 
 // A baseline is the risk of each age and sex, by a logistic regression with a line and five-year
 // steps in age, and further steps for men. A straight line alone would flatter the model beside it.
+// That of a forecast has a line and steps in the logarithm of the number of encounters too.
 type baseline []float64
 
-func cellOf(age float32, sex claims.Sex) int {
-	year := ageCells - 1
-	if !math.IsNaN(float64(age)) {
+func (o Options) baselineName() string {
+	if o.IsForecast() {
+		return "age, sex and encounters"
+	}
+	return "age and sex"
+}
+
+func cellOf(units *features.Units, view *features.View, i int) int {
+	year, band := ageCells-1, 0
+	if age := view.Age(i); !math.IsNaN(float64(age)) {
 		year = int(min(max(age, 0), oldest))
 	}
-	return year*sexCells + int(sex)
+	if encounters := units.Encounters(i); encounters > 0 {
+		band = min(int(math.Round(bandsPerDoubling*math.Log2(float64(1+encounters)))), careBands-1)
+	}
+	return band*personCells + year*sexCells + int(units.Sex(i))
 }
 
 // anyAgeOrSex reports whether the baseline has anything to go by.
@@ -42,14 +57,15 @@ func anyAgeOrSex(units *features.Units) bool {
 }
 
 // cellMatrix returns a row for each cell. The steps add up, so the ridge penalty smooths over age.
-func cellMatrix() *learn.Matrix {
+func cellMatrix(bands int) *learn.Matrix {
 	const (
-		steps                         = oldest/stepAges + 1 // the first is at one year
-		unknownAge, female, male, end = 2 * steps, 2*steps + 1, 2*steps + 2, 2*steps + 3
+		steps                               = oldest/stepAges + 1 // the first is at one year
+		unknownAge, female, male, firstCare = 2 * steps, 2*steps + 1, 2*steps + 2, 2*steps + 3
 	)
-	x := learn.NewMatrix(end, 1)
-	for cell := range ageCells * sexCells {
-		year, sex := cell/sexCells, claims.Sex(cell%sexCells)
+	end := firstCare + uint32((bands-1)/bandsPerDoubling)
+	x := learn.NewMatrix(int(end), min(bands, 2))
+	for cell := range bands * personCells {
+		band, year, sex := cell/personCells, cell%personCells/sexCells, claims.Sex(cell%sexCells)
 		var row learn.Row
 		switch {
 		case year > oldest:
@@ -66,16 +82,26 @@ func cellMatrix() *learn.Matrix {
 		if sex != claims.UnknownSex {
 			row.Flags = append(row.Flags, map[claims.Sex]uint32{claims.Female: female, claims.Male: male}[sex])
 		}
+		for step := range uint32(band / bandsPerDoubling) {
+			row.Flags = append(row.Flags, firstCare+step)
+		}
+		if band > 0 {
+			row.Columns, row.Values = append(row.Columns, end+1), append(row.Values, float32(band)/careBands)
+		}
 		x.Append(row)
 	}
 	return x
 }
 
-// fitBaseline fits on one weighted row for each age, sex and class, however many patients there are.
-func fitBaseline(ctx context.Context, training sample, view *features.View) (baseline, error) {
-	var weights [ageCells * sexCells][2]float64
+// fitBaseline fits on one weighted row for each cell and class, however many patients there are.
+func fitBaseline(ctx context.Context, training sample, view *features.View, forecast bool) (baseline, error) {
+	bands := 1
+	if forecast {
+		bands = careBands
+	}
+	weights := make([][2]float64, bands*personCells)
 	for i, y := range training.Y {
-		weights[cellOf(view.Age(i), training.units.Sex(i))][classOf(y)] += training.Weight(i)
+		weights[cellOf(training.units, view, i)][classOf(y)] += training.Weight(i)
 	}
 	var (
 		task learn.Task
@@ -88,7 +114,7 @@ func fitBaseline(ctx context.Context, training sample, view *features.View) (bas
 			}
 		}
 	}
-	cells, env := cellMatrix(), learn.Env{Threads: 1, ScoreOnly: true}
+	cells, env := cellMatrix(bands), learn.Env{Threads: 1, ScoreOnly: true}
 	task.X = cells.Pick(rows)
 	fit, err := linear.Logistic{}.Fit(ctx, task, env)
 	if err != nil {
@@ -104,7 +130,7 @@ func fitBaseline(ctx context.Context, training sample, view *features.View) (bas
 func (b baseline) risks(units *features.Units, view *features.View) []float64 {
 	risks := make([]float64, units.Len())
 	for i := range risks {
-		risks[i] = b[cellOf(view.Age(i), units.Sex(i))]
+		risks[i] = b[cellOf(units, view, i)]
 	}
 	return risks
 }

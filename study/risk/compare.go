@@ -10,12 +10,13 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/internal/parallel"
 	"github.com/claimml/claimml/learn"
 	"github.com/claimml/claimml/learn/methods"
 	"github.com/claimml/claimml/metrics"
+	"github.com/claimml/claimml/model"
 )
 
 // compareTestShare is the share of each repeat's patients that is held out.
@@ -96,8 +97,12 @@ func (c *comparison) aucs(arm int) []float64 {
 
 // compare runs every repeat of one target, each on one thread. It draws from training patients
 // only, so that choosing a method by it leaves the test set untouched.
-func (r *run) compare(ctx context.Context, target codes.Set, progress func(share float64)) (*comparison, error) {
-	pool := r.design.label(r.train, target).known(r.train)
+func (r *run) compare(ctx context.Context, target model.Target, progress func(share float64)) (*comparison, error) {
+	labelled, err := r.population.label(ctx, r.train, target)
+	if err != nil {
+		return nil, err
+	}
+	pool := labelled.known(r.train)
 	c := &comparison{patients: len(pool.Y), repeats: make([][]trial, r.Repeats)}
 	if r.Sample > 0 {
 		c.patients = min(r.Sample, c.patients)
@@ -105,10 +110,10 @@ func (r *run) compare(ctx context.Context, target codes.Set, progress func(share
 	held := int(math.Round(compareTestShare * float64(c.patients)))
 	c.overlap = float64(held) / float64(len(pool.Y))
 	var done atomic.Int64
-	err := parallel.For(ctx, r.workers(c.patients), r.Repeats, func(_, repeat int) (err error) {
+	err = parallel.For(ctx, r.workers(c.patients), r.Repeats, func(_, repeat int) (err error) {
 		env := learn.Env{Seed: r.Seed, Threads: 1, MinCell: r.MinCell, ScoreOnly: true}.Stream(repeat)
 		rows := draw(env.Rand(), len(pool.Y), c.patients)
-		c.repeats[repeat], err = r.repeat(ctx, target, pool.pick(rows[held:]), pool.pick(rows[:held]), env)
+		c.repeats[repeat], err = r.repeat(ctx, target.Outcome, pool.pick(rows[held:]), pool.pick(rows[:held]), env)
 		progress(float64(done.Add(1)) / float64(r.Repeats))
 		return err
 	})
@@ -137,7 +142,7 @@ func draw(random *rand.Rand, n, k int) []int32 {
 }
 
 // repeat fits every arm on one split. It returns nil if a side lacks cases or controls.
-func (r *run) repeat(ctx context.Context, target codes.Set, train, test sample, env learn.Env) ([]trial, error) {
+func (r *run) repeat(ctx context.Context, outcome *cohort.Definition, train, test sample, env learn.Env) ([]trial, error) {
 	if train.Check() != nil || test.Check() != nil {
 		return nil, nil
 	}
@@ -149,7 +154,7 @@ func (r *run) repeat(ctx context.Context, target codes.Set, train, test sample, 
 		trials = make([]trial, len(r.arms))
 		first  = map[bool]*metrics.Ranking{} // the first method's, by sampling
 		made   columns
-		view   = train.units.View(r.mask(target))
+		view   = train.units.View(r.mask(outcome))
 	)
 	for i, arm := range r.arms {
 		if wanted := (columns{r.leastPatients(arm.method), arm.codesOnly}); wanted != made {
@@ -185,7 +190,7 @@ func (a arm) rank(ctx context.Context, train, test sample, env learn.Env) (*metr
 	if err != nil {
 		return nil, err
 	}
-	return metrics.Rank(scores[0], metrics.Outcomes{Labels: test.Y})
+	return metrics.Rank(scores[0], metrics.Outcomes{Labels: test.Y, Weights: widen(test.Weights)})
 }
 
 func newTrial(ranking, reference *metrics.Ranking) (trial, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 )
 
 // A coverage says how much of the data a code table groups. It counts each code once for each
@@ -38,7 +39,9 @@ func (r *run) measureCoverage() error {
 // needs reports whether features or targets are made from a level.
 func (r *run) needs(level codes.Level) bool {
 	return r.Levels == nil || slices.Contains(r.Levels, level) || level == r.Each ||
-		slices.ContainsFunc(r.Targets, func(set codes.Set) bool { return slices.Contains(set.Systems(), codes.System(level)) })
+		slices.ContainsFunc(r.definitions(), func(d *cohort.Definition) bool {
+			return slices.ContainsFunc(d.Sets(), func(set codes.Set) bool { return slices.Contains(set.Systems(), codes.System(level)) })
+		})
 }
 
 // cover counts the codes that a level should group: those of its systems, in either ICD version.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/claimml/claimml/claims"
-	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
 	"github.com/claimml/claimml/metrics"
@@ -28,6 +27,7 @@ type Target struct {
 
 	findings    learn.Findings
 	train, test classes
+	flow        flow
 	// counts has the training patients of each column; those of withheld columns are not for publication.
 	counts   []classes
 	withheld map[int]bool
@@ -53,6 +53,8 @@ type scores struct {
 	rows  []int32
 	cases []bool
 	risks []float64
+	// weights is nil where the patients count alike.
+	weights []float32
 }
 
 // A fitting is a target in the making. Its matrices are dropped with it.
@@ -65,10 +67,10 @@ type fitting struct {
 	extents           map[int]features.Extent // by column, as they are needed
 }
 
-func (r *run) fit(ctx context.Context, set codes.Set, env learn.Env, progress func(share float64)) (*Target, error) {
+func (r *run) fit(ctx context.Context, target model.Target, env learn.Env, progress func(share float64)) (*Target, error) {
 	const fitShare = 0.9
 	f := &fitting{run: r, env: env, extents: map[int]features.Extent{}, Target: &Target{
-		Target: model.Target{Outcome: set, Method: r.Method}, Description: r.describeSet(set), aucWithout: metrics.Unknown(),
+		Target: target, Description: r.describe(target.Outcome), aucWithout: metrics.Unknown(),
 	}}
 	env.Progress = func(share float64) { progress(fitShare * share) }
 	for _, stage := range []struct {
@@ -93,8 +95,11 @@ func (r *run) fit(ctx context.Context, set codes.Set, env learn.Env, progress fu
 
 func (f *fitting) makeFeatures(ctx context.Context) error {
 	r := f.run
-	outcomes := r.design.label(r.train, f.Outcome)
-	f.train, f.training = outcomes.count(), outcomes.known(r.train)
+	outcomes, err := r.population.label(ctx, r.train, f.Target.Target)
+	if err != nil {
+		return err
+	}
+	f.train, f.training, f.flow = outcomes.count(), outcomes.known(r.train), outcomes.flow
 	f.view = f.training.units.View(r.mask(f.Outcome))
 	f.Recipe = features.Learn(f.view, features.Rules{MinUnits: r.leastPatients(r.Method), Without: r.Without})
 	f.Recipe.Levels = r.train.Levels() // the same for every target, whoever lacks a label
@@ -105,8 +110,10 @@ func (f *fitting) makeFeatures(ctx context.Context) error {
 	if err := f.training.apply(ctx, f.Recipe, f.env.Threads); err != nil || r.test == nil {
 		return err
 	}
-	outcomes = r.design.label(r.test, f.Outcome)
-	f.test, f.testing = outcomes.count(), outcomes.known(r.test)
+	if outcomes, err = r.testPopulation.label(ctx, r.test, f.Target.Target); err != nil {
+		return fmt.Errorf("in the test set, %w", err)
+	}
+	f.test, f.testing, f.flow = outcomes.count(), outcomes.known(r.test), f.flow.plus(outcomes.flow)
 	return f.testing.apply(ctx, f.Recipe, f.env.Threads)
 }
 
@@ -140,7 +147,8 @@ func threshold(held scores) (float64, error) {
 	if n == 0 {
 		return 0, nil
 	}
-	ranking, err := metrics.Rank(held.risks[:n], metrics.Outcomes{Labels: held.cases[:n]})
+	weights := held.weights[:min(n, len(held.weights))]
+	ranking, err := metrics.Rank(held.risks[:n], metrics.Outcomes{Labels: held.cases[:n], Weights: widen(weights)})
 	if err != nil {
 		return 0, err
 	}
@@ -154,28 +162,28 @@ func threshold(held scores) (float64, error) {
 func (f *fitting) evaluate(ctx context.Context) error {
 	r := f.run
 	heldRows, heldRisks := f.heldOut()
-	held := scores{r.train, pick(f.training.rows, heldRows), pick(f.training.Y, heldRows), heldRisks}
+	held := scores{r.train, pick(f.training.rows, heldRows), pick(f.training.Y, heldRows), heldRisks, pick(f.training.Weights, heldRows)}
 	outcome := study.Outcome{
-		Name: f.Outcome.Name(), Method: f.Method,
+		Name: f.Outcome.Name(), Method: f.Method, BaselineName: r.baselineName(),
 		ThresholdRule: "where sensitivity plus specificity is highest",
 	}
-	baseline, err := fitBaseline(ctx, f.training, f.view)
+	baseline, err := fitBaseline(ctx, f.training, f.view, r.IsForecast())
 	if err != nil {
 		return err
 	}
 	if outcome.Threshold, err = threshold(held); err != nil {
 		return err
 	}
-	f.suspects = findSuspects(held, f.train, f.findings.HeldOutBy)
+	f.addSuspects(held, f.findings.HeldOutBy)
 
 	scored := f.testing
 	switch {
 	case r.test != nil:
-		f.scored = scores{side: r.test, rows: scored.rows, cases: scored.Y}
+		f.scored = scores{side: r.test, rows: scored.rows, cases: scored.Y, weights: scored.Weights}
 		if f.scored.risks, err = f.risks(ctx, scored.X); err != nil {
 			return err
 		}
-		f.suspects = append(f.suspects, findSuspects(f.scored, f.train, "test")...)
+		f.addSuspects(f.scored, "test")
 	case len(heldRows) == 0:
 		return errors.New("the method holds out no training rows here, so it needs a test set. Raise --test-share")
 	default:

@@ -147,7 +147,7 @@ func (f *fitting) measureStages(ctx context.Context, probe sample) ([]stage, err
 		if err != nil {
 			return nil, err
 		}
-		ranking, err := metrics.Rank(scores[0], metrics.Outcomes{Labels: probe.Y})
+		ranking, err := metrics.Rank(scores[0], metrics.Outcomes{Labels: probe.Y, Weights: widen(probe.Weights)})
 		if err != nil {
 			return nil, err
 		}

@@ -98,15 +98,17 @@ func suspectRisk(training classes) float64 {
 	return min(0.5, 10*float64(training.cases)/float64(training.labelled()))
 }
 
-func findSuspects(s scores, training classes, scoredBy string) []suspect {
-	var suspects []suspect
-	least := suspectRisk(training)
+// addSuspects notes the suspects among some patients. A forecast has none: its controls were followed.
+func (f *fitting) addSuspects(s scores, scoredBy string) {
+	if f.run.IsForecast() {
+		return
+	}
+	least := suspectRisk(f.train)
 	for i, risk := range s.risks {
 		if risk >= least && !s.cases[i] {
-			suspects = append(suspects, suspect{s.side.Patient(int(s.rows[i])), risk, scoredBy})
+			f.suspects = append(f.suspects, suspect{s.side.Patient(int(s.rows[i])), risk, scoredBy})
 		}
 	}
-	return suspects
 }
 
 // An example is one test patient with the reasons for their score.
@@ -129,7 +131,7 @@ func (f *fitting) findExamples(ctx context.Context) ([]example, error) {
 		}
 		return int32(best)
 	}
-	kinds := []string{"Highest risk without the code", "Highest risk with the code", "Lowest risk with the code"}
+	kinds := []string{"Control with the highest risk", "Case with the highest risk", "Case with the lowest risk"}
 	rows := []int32{extreme(false, 1), extreme(true, 1), extreme(true, -1)}
 	explained, err := f.run.model.Explain(ctx, f.Target.Target, f.testing.units.Pick(rows), reasons, f.env)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/metrics"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/study"
@@ -15,22 +16,38 @@ import (
 type Metrics struct {
 	Study     string `json:"study"`
 	Synthetic bool   `json:"synthetic"`
+	// Design is nil for a study of everyone with no horizon.
+	Design *DesignMetrics `json:"design,omitempty"`
 	// MeanAUC and MeanAUPRC are over the targets whose figures are shown.
 	MeanAUC   report.Figure   `json:"mean_auc"`
 	MeanAUPRC report.Figure   `json:"mean_auprc"`
 	Targets   []TargetMetrics `json:"targets"`
 }
 
+// DesignMetrics say who was studied, with the defaults filled in. Periods are in days.
+type DesignMetrics struct {
+	cohort.Design
+	// Enrolment says whether a forecast's data has any.
+	Enrolment *bool  `json:"enrolment,omitempty"`
+	TestFrom  string `json:"test_from,omitempty"`
+}
+
 // TargetMetrics are the figures of one target.
 type TargetMetrics struct {
 	*study.Findings
-	Selector    string `json:"selector"`
+	// A target has a Selector, or the text of a Definition.
+	Selector    string `json:"selector,omitempty"`
+	Definition  string `json:"definition,omitempty"`
 	Description string `json:"description,omitempty"`
 	// Sampling is "balanced" or "none".
-	Sampling  string            `json:"sampling"`
-	Features  int               `json:"features"`
-	Memorises bool              `json:"memorises"`
-	Attrition []study.StepCount `json:"attrition"`
+	Sampling  string        `json:"sampling"`
+	Features  int           `json:"features"`
+	Memorises bool          `json:"memorises"`
+	Attrition []StepMetrics `json:"attrition"`
+	// Excluding are the codes that left a patient out of a forecast, as signs that they already had the target.
+	Excluding []string `json:"excluding_codes,omitempty"`
+	// Died counts a forecast's controls who died within the horizon.
+	Died *report.Count `json:"controls_who_died,omitempty"`
 	// Giveaways are the codes that nearly give the label away. AUCWithout is the test AUC with them
 	// masked from the test patients, and so is the AUC itself where there are none.
 	Giveaways  []string      `json:"giveaway_codes"`
@@ -62,7 +79,7 @@ type ArmMetrics struct {
 func (r *Result) Metrics() Metrics { return r.metrics(r.run.rule()) }
 
 func (r *Result) metrics(rule report.Rule) Metrics {
-	m := Metrics{Study: studyName, Synthetic: r.run.origin.Synthetic}
+	m := Metrics{Study: studyName, Synthetic: r.run.origin.Synthetic, Design: r.run.designMetrics()}
 	for _, t := range r.Targets {
 		m.Targets = append(m.Targets, r.run.targetMetrics(t, rule))
 	}
@@ -87,9 +104,21 @@ func (m Metrics) mean(figure func(TargetMetrics) report.Figure) report.Figure {
 func (r *run) targetMetrics(t *Target, rule report.Rule) TargetMetrics {
 	findings := t.Evaluation.Under(rule)
 	m := TargetMetrics{
-		Findings: findings, Selector: t.Outcome.Selector(), Description: t.Description, Sampling: samplingName(r.Balanced),
-		Features: t.Recipe.Shape().Columns, Memorises: t.Memorises, Attrition: study.AttritionCounts(rule, r.attrition(t)),
+		Findings: findings, Description: t.Description, Sampling: samplingName(r.Balanced),
+		Features: t.Recipe.Shape().Columns, Memorises: t.Memorises, Attrition: r.attritionMetrics(t, rule, findings.Cases),
 		Giveaways: []string{}, AUCWithout: findings.AUC, TopFeatures: []string{},
+	}
+	if t.Outcome.IsSelector() {
+		m.Selector = spelled(t.Outcome)
+	} else {
+		m.Definition = t.Outcome.String()
+	}
+	for _, item := range t.Giveaways.Items() {
+		m.Excluding = append(m.Excluding, item.Selector())
+	}
+	if r.population.options.Extent.Deaths {
+		died, _ := rule.Share(t.flow.died, t.flow.controls[cohort.Admitted])
+		m.Died = new(died.Unless(findings.Controls))
 	}
 	for _, column := range t.giveaways {
 		m.Giveaways = append(m.Giveaways, t.Recipe.Column(column).String())
@@ -106,9 +135,18 @@ func (r *run) targetMetrics(t *Target, rule report.Rule) TargetMetrics {
 	return m
 }
 
-func (r *run) attrition(t *Target) []study.Step {
-	all := t.train.plus(t.test)
-	return append(slices.Clone(r.steps), study.Step{Name: "No cut code that may be the target", Remaining: all.labelled()})
+func (r *run) designMetrics() *DesignMetrics {
+	if r.Design == (cohort.Design{}) {
+		return nil
+	}
+	m := &DesignMetrics{Design: r.Design}
+	if r.IsForecast() {
+		m.Enrolment = new(r.population.options.Extent.Enrolment)
+	}
+	if r.TestFrom != nil {
+		m.TestFrom = r.TestFrom.String()
+	}
+	return m
 }
 
 func samplingName(balanced bool) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
 	"github.com/claimml/claimml/learn/methods"
@@ -26,13 +27,18 @@ const (
 // method's own held-out scores, and say so.
 const NoTest = -1
 
-// Options are the settings of a study. Only Targets or Each is needed.
+// Options are the settings of a study. Only Targets, Definitions or Each is needed.
 type Options struct {
 	// Targets are the sets of codes to predict, each with a model of its own.
 	Targets []codes.Set
+	// Definitions are further targets, which rules may define.
+	Definitions []*cohort.Definition
 	// Each adds a target for every group of that level with MinCases training cases and controls.
 	Each     codes.Level
 	MinCases int
+
+	// Design says who is studied. With a horizon, the study is a forecast.
+	cohort.Design
 
 	// Vocab holds the code tables; nil means [codes.Builtin].
 	Vocab *codes.Vocab
@@ -46,6 +52,9 @@ type Options struct {
 	// its patients who are also in the training data are not tested on.
 	TestShare float64
 	Test      claims.Source
+	// TestFrom, if set, splits a forecast by time: the test patients have index dates from that day
+	// on, and no training patient is followed past it.
+	TestFrom *claims.Day
 	// Sample, if positive, is how many patients of the data to use. With Compare, it is how many each
 	// repeat draws, and the study itself uses all.
 	Sample int
@@ -74,6 +83,13 @@ func (o Options) withDefaults() Options {
 	o.Method, o.TestShare = cmp.Or(o.Method, DefaultMethod), cmp.Or(o.TestShare, DefaultTestShare)
 	o.MinCases, o.Repeats = cmp.Or(o.MinCases, DefaultMinCases), cmp.Or(o.Repeats, DefaultRepeats)
 	o.MinCell = cmp.Or(o.MinCell, report.DefaultMinCell)
+	if len(o.Targets) > 0 {
+		var definitions []*cohort.Definition
+		for _, set := range o.Targets {
+			definitions = append(definitions, cohort.FromSet(set))
+		}
+		o.Targets, o.Definitions = nil, append(definitions, o.Definitions...)
+	}
 	if o.Vocab == nil {
 		o.Vocab = codes.Builtin()
 	}
@@ -93,7 +109,7 @@ const maxRepeats = 10_000
 func (o Options) Check() error {
 	o = o.withDefaults()
 	switch {
-	case len(o.Targets) == 0 && o.Each == "":
+	case len(o.Definitions) == 0 && o.Each == "":
 		return errors.New("there is nothing to predict. Give --target, such as --target 'icd10cm:E11*', or --each ccs")
 	case o.TestShare != NoTest && !(o.TestShare > 0 && o.TestShare < 1):
 		return fmt.Errorf("--test-share %v: give a share of at least 0 and below 1, such as 0.2", o.TestShare)
@@ -102,8 +118,11 @@ func (o Options) Check() error {
 	case o.Repeats < 0 || o.Repeats > maxRepeats:
 		return fmt.Errorf("--repeats %d: give a number from 1 to %d", o.Repeats, maxRepeats)
 	}
-	for i, target := range o.Targets {
-		if slices.ContainsFunc(o.Targets[:i], func(other codes.Set) bool { return other.Name() == target.Name() }) {
+	if err := cmp.Or(o.Design.Check(), o.checkTestFrom()); err != nil {
+		return err
+	}
+	for i, target := range o.Definitions {
+		if slices.ContainsFunc(o.Definitions[:i], func(other *cohort.Definition) bool { return other.Name() == target.Name() }) {
 			return fmt.Errorf("two targets are called %s. Drop one, or name them apart with NAME=SELECTOR", target.Name())
 		}
 	}
@@ -113,12 +132,26 @@ func (o Options) Check() error {
 		}
 	}
 	for _, demographic := range o.Without {
-		if !slices.Contains(demographics, demographic) {
-			return fmt.Errorf("--without %s: give age, sex or race. To leave out codes, use --exclude", demographic)
+		if !slices.Contains(demographics, demographic) && demographic != features.UseOfCare {
+			return fmt.Errorf("--without %s: give age, sex, race or, for a forecast, care. To leave out codes, use --exclude", demographic)
 		}
 	}
 	_, _, err := o.learners()
 	return err
+}
+
+func (o Options) checkTestFrom() error {
+	switch index, dated := o.Index.Date(); {
+	case o.TestFrom == nil:
+	case !o.IsForecast():
+		return errors.New("--test-from splits a forecast by time, and needs --horizon")
+	case o.Test != nil || o.TestShare == NoTest:
+		return errors.New("--test-from takes its test patients from the data, so it goes with neither --test nor --test-share 0")
+	case dated && index+claims.Day(o.Horizon) > *o.TestFrom:
+		return fmt.Errorf("the training patients would be followed past --test-from %s. Take an index date up to %s, or give none",
+			*o.TestFrom, *o.TestFrom-claims.Day(o.Horizon))
+	}
+	return nil
 }
 
 var demographics = []features.Demographic{features.Age, features.Sex, features.Race}
@@ -150,8 +183,19 @@ func (o Options) leastPatients(method string) int {
 	return min(usual, o.MinCell)
 }
 
-func (o Options) mask(target codes.Set) features.Mask {
-	return features.Mask{Target: target, Exclude: o.Exclude}
+// mask returns what a target's model must not see. A forecast hides no more than was excluded,
+// since its patients have none of the target's codes.
+func (o Options) mask(outcome *cohort.Definition) features.Mask {
+	evidence := outcome.Evidence()
+	if o.IsForecast() || len(evidence) == 0 {
+		return features.Mask{Exclude: o.Exclude}
+	}
+	return features.Mask{Target: evidence[0], Exclude: slices.Concat(evidence[1:], o.Exclude)}
+}
+
+// definitions returns those of the targets, the cohort and the index.
+func (o Options) definitions() []*cohort.Definition {
+	return slices.Concat(o.Definitions, o.Design.Definitions())
 }
 
 func (o Options) rule() report.Rule { return report.Rule{MinCell: o.MinCell} }

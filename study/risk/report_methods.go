@@ -38,7 +38,7 @@ func (c composer) methods() report.Section {
 func (c composer) outcomeText() string {
 	target := "the target"
 	if targets := c.targets; len(targets) == 1 {
-		target = titled(targets[0].Description, targets[0].Outcome.Selector())
+		target = titled(targets[0].Description, spelled(targets[0].Outcome))
 	}
 	text := "A patient with any code of " + target + " was a case. A patient with a truncated code that might have been one was excluded, " +
 		"and the rest were controls. Before any feature was made, we removed the target's codes, truncated codes that might have been them, and " +

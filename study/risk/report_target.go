@@ -24,7 +24,7 @@ type targetComposer struct {
 func (t targetComposer) firstScreen(commonCautions []string) []report.Block {
 	f := t.figures
 	text := fmt.Sprintf("The model estimates the chance that a patient has a code of %s, from the rest of their record: it never sees those codes. "+
-		"It was %s.", titled(t.Description, t.Outcome.Selector()), t.whole.whom(f.Findings))
+		"It was %s.", titled(t.Description, spelled(t.Outcome)), t.whole.whom(f.Findings))
 	if !f.Cases.Suppressed() && !f.Rows.Suppressed() {
 		text += fmt.Sprintf(" In all, %v of the %v are cases.", f.Cases, f.Rows)
 	}
@@ -86,7 +86,7 @@ func (t targetComposer) sections() []report.Section {
 		return []report.Section{t.comparisonSection(), t.leaning(), t.audit()}
 	}
 	cohort := report.Section{Title: "Cohort", Blocks: []report.Block{
-		study.Attrition(t.whole.rule, "patients", t.whole.attrition(t.Target)), f.CohortTable(),
+		t.attritionTable(), f.CohortTable(),
 	}}
 	if t.whole.test == nil && len(t.scored.rows) < t.train.labelled() {
 		cohort.Blocks = append(cohort.Blocks, report.Note("This table and the figures cover the training patients who got a score by "+f.Validation+"."))

@@ -83,11 +83,11 @@ func unitsOf(t *testing.T, records []record) *features.Units {
 
 func TestBaselineFollowsAgeAndSex(t *testing.T) {
 	units := unitsOf(t, randomRecords(40_000))
-	b := must(fitBaseline(t.Context(), uncoded{}.label(units, target).known(units), units.View(features.Mask{})))
+	b := must(fitBaseline(t.Context(), labelByCodes(units, target).known(units), units.View(features.Mask{}), false))
 	for _, age := range []float32{12, 47, 77} {
 		for _, sex := range []claims.Sex{claims.Female, claims.Male} {
 			// A band of age and sex has about 1,100 patients: a standard error of at most 0.015.
-			if got, want := b[cellOf(age, sex)], trueRisk(age, sex); math.Abs(got-want) > 0.045 {
+			if got, want := b[int(age)*sexCells+int(sex)], trueRisk(age, sex); math.Abs(got-want) > 0.045 {
 				t.Errorf("age %v, sex %v: risk %.3f, want %v", age, sex, got, want)
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/claimml/claimml/claims"
-	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/internal/parallel"
 	"github.com/claimml/claimml/learn"
@@ -30,7 +29,6 @@ type Result struct {
 // A run holds what the targets of one study share.
 type run struct {
 	Options
-	design  design
 	learner learn.Learner
 	arms    []arm
 	model   *model.Model
@@ -38,6 +36,9 @@ type run struct {
 	inFull bool
 
 	origin, testOrigin claims.Origin
+	// population has the training patients, and testPopulation the test patients. They differ only
+	// where there is separate test data.
+	population, testPopulation *population
 	// train and test are in the order of their split hash. test is nil if there is no test set.
 	train, test *features.Units
 	// steps is the attrition that all targets share.
@@ -56,7 +57,7 @@ func Run(ctx context.Context, data claims.Source, options Options) (*Result, err
 		return nil, err
 	}
 	options = options.withDefaults()
-	r := &run{Options: options, design: uncoded{}, origin: data.Origin()}
+	r := &run{Options: options, origin: data.Origin()}
 	var err error
 	if r.learner, r.arms, err = options.learners(); err != nil {
 		return nil, err
@@ -67,15 +68,16 @@ func Run(ctx context.Context, data claims.Source, options Options) (*Result, err
 		return nil, err
 	}
 	r.model = &model.Model{Study: studyName, Vocab: r.Vocab, Systems: r.train.Systems(), Synthetic: r.origin.Synthetic}
-	sets, err := r.checkedTargets(ctx)
+	r.model.Design = &model.Population{Design: r.Design}
+	defined, err := r.checkedTargets(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r.inFull, r.hasDemographics = len(sets) <= mostInFull, anyAgeOrSex(r.train)
+	r.inFull, r.hasDemographics = len(defined) <= mostInFull, anyAgeOrSex(r.train)
 	r.seconds = study.Seconds{Read: r.origin.Seconds + r.testOrigin.Seconds, Features: time.Since(start).Seconds()}
 
 	result := &Result{run: r, Model: r.model}
-	if result.Targets, err = r.fitAll(ctx, sets); err != nil {
+	if result.Targets, err = r.fitAll(ctx, defined); err != nil {
 		return nil, err
 	}
 	for _, target := range result.Targets {
@@ -101,16 +103,16 @@ func (r *run) workers(patients int) int {
 
 // fitAll fits whole targets side by side where that keeps every thread busy, since fits then
 // never wait for one another; otherwise one at a time, on all threads.
-func (r *run) fitAll(ctx context.Context, sets []codes.Set) ([]*Target, error) {
+func (r *run) fitAll(ctx context.Context, defined []model.Target) ([]*Target, error) {
 	workers, threads := 1, parallel.Threads(r.Threads)
-	if len(sets) >= threads && r.workers(r.train.Len()) == threads {
+	if len(defined) >= threads && r.workers(r.train.Len()) == threads {
 		workers, threads = threads, 1
 	}
-	targets, progress := make([]*Target, len(sets)), r.newProgress("fitting", len(sets))
-	err := parallel.For(ctx, workers, len(sets), func(_, i int) (err error) {
+	targets, progress := make([]*Target, len(defined)), r.newProgress("fitting", len(defined))
+	err := parallel.For(ctx, workers, len(defined), func(_, i int) (err error) {
 		env := learn.Env{Seed: r.Seed, Threads: threads, MinCell: r.MinCell}
-		if targets[i], err = r.fit(ctx, sets[i], env, progress(i)); err != nil {
-			return fmt.Errorf("%s: %w", sets[i].Name(), err)
+		if targets[i], err = r.fit(ctx, defined[i], env, progress(i)); err != nil {
+			return fmt.Errorf("%s: %w", defined[i].Outcome.Name(), err)
 		}
 		return nil
 	})
@@ -131,7 +133,7 @@ func (r *run) compareAll(ctx context.Context, targets []*Target) (err error) {
 	}
 	start, progress := time.Now(), r.newProgress("comparing", len(targets))
 	for i, t := range targets {
-		if t.comparison, err = r.compare(ctx, t.Outcome, progress(i)); err != nil {
+		if t.comparison, err = r.compare(ctx, t.Target, progress(i)); err != nil {
 			return fmt.Errorf("comparing methods on %s: %w", t.Outcome.Name(), err)
 		}
 	}

@@ -5,59 +5,67 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/bits"
 	"slices"
 
 	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/study"
 )
 
 // split gathers the units and parts them into the training and the test side.
-func (r *run) split(ctx context.Context, data claims.Source) error {
-	gather := features.Options{Design: r.design.windows(), Vocab: r.Vocab, Levels: r.Levels, Threads: r.Threads}
-	all, err := features.Gather(ctx, data, gather)
+func (r *run) split(ctx context.Context, data claims.Source) (err error) {
+	split, sample := study.Split{Seed: r.Seed, TestShare: max(r.TestShare, 0)}, study.Sample{}
+	sampled := r.Sample > 0 && len(r.Compare) == 0
+	if sampled {
+		if sample, err = study.NewSample(ctx, data, r.Sample, r.Seed); err != nil {
+			return err
+		}
+	}
+	if err := r.settleDesign(ctx, data, split); err != nil {
+		return err
+	}
+	gather := features.Options{Vocab: r.Vocab, Levels: r.Levels, Timing: features.NewTiming(r.Lookback), Uncounted: r.Exclude, Threads: r.Threads}
+	all, err := r.population.gather(ctx, gather, sample.Has)
 	if err != nil {
 		return err
 	}
-	if all.Len() == 0 {
+	patients, barred := r.population.patients(all), r.population.barred
+	if patients == 0 {
 		return errors.New("the data has no patient")
 	}
-	split := study.Split{Seed: r.Seed, TestShare: max(r.TestShare, 0)}
 	rows := inHashOrder(all, split)
+	if sampled {
+		rows = slices.DeleteFunc(rows, func(row int32) bool { return !sample.Has(all.Patient(int(row))) })
+	}
 
 	var (
 		external     *features.Units
 		externalRows []int32
 	)
 	if r.Test != nil {
-		if external, err = features.Gather(ctx, r.Test, gather); err != nil {
+		if external, err = r.testPopulation.gather(ctx, gather, study.Sample{}.Has); err != nil {
 			return err
 		}
 		externalRows, r.testOrigin = inHashOrder(external, split), r.Test.Origin()
+		patients, barred = patients+r.testPopulation.patients(external), barred.Plus(r.testPopulation.barred)
 	}
-	step := func(name string) {
-		r.steps = append(r.steps, study.Step{Name: name, Remaining: len(rows) + len(externalRows)})
-	}
-	step("In the data")
-
-	if r.Sample > 0 && len(r.Compare) == 0 {
-		sample, err := study.NewSample(ctx, data, r.Sample, r.Seed)
-		if err != nil {
-			return err
-		}
-		rows = slices.DeleteFunc(rows, func(row int32) bool { return !sample.Has(all.Patient(int(row))) })
-		step("Drawn at random")
-	}
+	barred[cohort.Admitted] = len(rows) + len(externalRows)
+	r.addSharedSteps(patients, sampled, barred)
 
 	switch {
 	case external != nil:
 		r.train = all.Pick(rows)
 		if !all.Numbered() && !external.Numbered() {
 			externalRows = withoutPatientsOf(r.train, external, externalRows, split)
-			step("Not a test patient who is also in the training data")
+			r.addStep("Not a test patient who is also in the training data", len(rows)+len(externalRows))
 		}
 		r.test = external.Pick(externalRows)
+	case r.TestFrom != nil && r.Index.Rule() != nil:
+		r.splitByIndex(all, rows)
 	case split.TestShare > 0:
 		// The test patients are those with the lowest hashes.
 		tested := slices.IndexFunc(rows, func(row int32) bool { return !split.Tests(all.Patient(int(row))) })
@@ -68,11 +76,81 @@ func (r *run) split(ctx context.Context, data claims.Source) error {
 	default:
 		r.train = all.Pick(rows)
 	}
-	return r.checkSides()
+	return cmp.Or(r.checkDesign(), r.checkSides())
+}
+
+// settleDesign fills in the design's defaults from the data, and makes the populations.
+func (r *run) settleDesign(ctx context.Context, data claims.Source, split study.Split) (err error) {
+	if r.IsForecast() {
+		r.Drugs = r.Drugs || cohort.IsDrug(codes.System(r.Each)) || slices.ContainsFunc(r.definitions(), (*cohort.Definition).UsesDrugs)
+	}
+	options := cohort.RollOptions{Vocab: r.Vocab, Threads: r.Threads}
+	if r.TestFrom != nil && r.Index.Rule() == nil {
+		if r.Index == (cohort.Index{}) {
+			r.Index = cohort.OnDate(*r.TestFrom - claims.Day(r.Horizon))
+		}
+		options.Redate = func(id []byte, index claims.Day) claims.Day {
+			if split.Tests(id) {
+				return *r.TestFrom
+			}
+			return index
+		}
+	}
+	if r.population, err = newPopulation(ctx, data, r.Design, r.Definitions, options); err != nil {
+		return err
+	}
+	// Separate test data, which may be of other years, has its own default index date.
+	asked := r.Design
+	r.Design, r.testPopulation, asked.Lookback = r.population.design, r.population, r.population.design.Lookback
+	if r.TestFrom != nil {
+		if err := r.population.options.Extent.CheckHorizon(*r.TestFrom, r.Horizon); err != nil {
+			return fmt.Errorf("--test-from: %w", err)
+		}
+	}
+	if r.Test != nil {
+		if r.testPopulation, err = newPopulation(ctx, r.Test, asked, r.Definitions, options); err != nil {
+			return fmt.Errorf("in the test set, %w", err)
+		}
+	}
+	return nil
+}
+
+func (r *run) addStep(name string, remaining int) {
+	r.steps = append(r.steps, study.Step{Name: name, Remaining: remaining})
+}
+
+// addSharedSteps starts the attrition, given the patients of the data and the bars of those drawn.
+func (r *run) addSharedSteps(patients int, sampled bool, barred cohort.Attrition) {
+	r.addStep("In the data", patients)
+	if sampled {
+		r.addStep("Drawn at random", barred.After(cohort.Admitted))
+	}
+	bars, _ := r.Bars(r.population.options.Extent)
+	testBars, _ := r.Bars(r.testPopulation.options.Extent)
+	bars = slices.Compact(slices.Sorted(slices.Values(append(bars, testBars...))))
+	r.steps = append(r.steps, stepsOf(r.Design, bars, barred)...)
+}
+
+// splitByIndex tests on the patients whose own index day is late enough, and trains on those whose
+// horizon had ended by then.
+func (r *run) splitByIndex(all *features.Units, rows []int32) {
+	var train, test []int32
+	view := all.View(features.Mask{})
+	for _, row := range rows {
+		if index := view.Date(int(row)); index >= *r.TestFrom {
+			test = append(test, row)
+		} else if index+claims.Day(r.Horizon) <= *r.TestFrom {
+			train = append(train, row)
+		}
+	}
+	r.train, r.test = all.Pick(train), all.Pick(test)
+	r.addStep(fmt.Sprintf("Horizon does not straddle %s", *r.TestFrom), len(train)+len(test))
 }
 
 func (r *run) checkSides() error {
 	switch {
+	case r.TestFrom != nil && r.Index.Rule() != nil && (r.train.Len() == 0 || r.test.Len() == 0):
+		return fmt.Errorf("--test-from %s leaves %d patients to train on and %d to test on. Move the date", *r.TestFrom, r.train.Len(), r.test.Len())
 	case r.train.Len() == 0:
 		return errors.New("no patient is left to train on. Give more data, or a lower --test-share")
 	case r.test == nil || r.test.Len() > 0:

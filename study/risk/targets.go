@@ -10,12 +10,15 @@ import (
 	"strings"
 
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/model"
+	"github.com/claimml/claimml/study"
 )
 
-// checkedTargets returns the sets to predict, once it is sure that the data can answer for each.
-func (r *run) checkedTargets(ctx context.Context) ([]codes.Set, error) {
+// checkedTargets returns the targets, not yet fitted, once it is sure that the data can answer for each.
+func (r *run) checkedTargets(ctx context.Context) ([]model.Target, error) {
 	if len(r.model.Systems) == 0 {
 		return nil, errors.New("the training patients have no codes. See what was read with claimml inspect")
 	}
@@ -27,13 +30,15 @@ func (r *run) checkedTargets(ctx context.Context) ([]codes.Set, error) {
 			return nil, err
 		}
 	}
-	for _, set := range r.Targets {
-		if err := r.checkTarget(set); err != nil {
+	targets := make([]model.Target, len(r.Definitions))
+	for i, outcome := range r.Definitions {
+		var err error
+		if targets[i], err = r.checkedTarget(ctx, outcome); err != nil {
 			return nil, err
 		}
 	}
 	for _, set := range r.Exclude {
-		if err := cmp.Or(r.Vocab.Check(set, r.systems()...), r.checkMatches(set)); err != nil {
+		if err := cmp.Or(r.Vocab.Check(set, r.allSystems()...), r.checkMatches(set)); err != nil {
 			return nil, fmt.Errorf("--exclude: %w", err)
 		}
 	}
@@ -46,10 +51,10 @@ func (r *run) checkedTargets(ctx context.Context) ([]codes.Set, error) {
 		}
 	}
 	if r.Each == "" {
-		return r.Targets, nil
+		return targets, nil
 	}
 	groups, err := r.eachGroup(ctx)
-	return append(slices.Clone(r.Targets), groups...), err
+	return append(targets, groups...), err
 }
 
 // sides returns the training units, and the test units if there are any.
@@ -69,8 +74,26 @@ func (r *run) systems() []codes.System {
 	return slices.Compact(systems)
 }
 
+// allSystems returns the systems that a definition may meet, which in a forecast include those of
+// the time after the index day.
+func (r *run) allSystems() []codes.System {
+	systems := r.systems()
+	for _, p := range []*population{r.population, r.testPopulation} {
+		for code := range p.events {
+			if code.System != codes.Person && !slices.Contains(systems, code.System) {
+				systems = append(systems, code.System)
+			}
+		}
+	}
+	slices.Sort(systems)
+	return systems
+}
+
 // present returns the codes that some patient has, perhaps twice.
 func (r *run) present() []codes.Code {
+	if r.population.ruled {
+		return slices.SortedFunc(maps.Keys(r.population.events), codes.Compare)
+	}
 	var present []codes.Code
 	for _, side := range r.sides() {
 		all, counts := side.Codes()
@@ -89,28 +112,80 @@ func (r *run) leastCases() int {
 	return max(r.MinCell, toCalibrate)
 }
 
-func (r *run) checkTarget(set codes.Set) error {
-	if slices.Contains(set.Systems(), codes.Person) {
-		return fmt.Errorf("%s: enrolment and death are facts of follow-up, not codes that a claim may lack. Give a diagnosis, procedure or drug", set.Name())
+// checkDefinition returns an error unless the vocabulary and the data can answer for a definition.
+func (r *run) checkDefinition(d *cohort.Definition) error {
+	systems := r.allSystems()
+	for _, set := range d.Sets() {
+		if err := cmp.Or(r.Vocab.Check(set, systems...), r.Vocab.CheckVersions(set, systems)); err != nil {
+			return err
+		}
 	}
-	systems := r.systems()
-	if err := cmp.Or(r.Vocab.Check(set, systems...), r.Vocab.CheckVersions(set, systems), r.checkMatches(set)); err != nil {
-		return err
+	evidence, present := d.Evidence(), r.present()
+	switch {
+	case len(evidence) == 0 || slices.ContainsFunc(evidence, func(set codes.Set) bool { return r.matches(set, present) }):
+		return nil
+	case r.Vocab.Match(evidence[0], codes.Death) == codes.Inside:
+		return errors.New("the data records no death. See what was read with claimml inspect")
 	}
-	c, least := r.design.label(r.train, set).count(), r.leastCases()
+	return r.checkMatches(evidence[0])
+}
+
+// checkDesign returns an error for a cohort or an index that cannot work, or a design that admits nobody.
+func (r *run) checkDesign() error {
+	for i, d := range []*cohort.Definition{r.Cohort, r.Index.Rule()} {
+		if d == nil {
+			continue
+		}
+		if err := r.checkDefinition(d); err != nil {
+			return fmt.Errorf("%s: %w", []string{"--cohort", "--index"}[i], err)
+		}
+	}
+	if r.steps[len(r.steps)-1].Remaining == 0 {
+		return fmt.Errorf("no patient is left to study. Loosen the step that removes them:%s", listSteps(r.steps))
+	}
+	return nil
+}
+
+// listSteps returns an attrition as lines for a message.
+func listSteps(steps []study.Step) string {
+	var text strings.Builder
+	for _, step := range steps {
+		fmt.Fprintf(&text, "\n%9d  %s", step.Remaining, step.Name)
+	}
+	return text.String()
+}
+
+func (r *run) checkedTarget(ctx context.Context, outcome *cohort.Definition) (target model.Target, err error) {
+	name, evidence := outcome.Name(), outcome.Evidence()
+	if !r.IsForecast() && slices.ContainsFunc(evidence, func(set codes.Set) bool { return slices.Contains(set.Systems(), codes.Person) }) {
+		return target, fmt.Errorf("%s: enrolment and death are facts of follow-up, not codes that a claim may lack. "+
+			"Give a diagnosis, procedure or drug, or forecast it with --horizon 365d", name)
+	}
+	if err := r.checkDefinition(outcome); err != nil {
+		return target, err
+	}
+	target, labelled, err := r.define(ctx, outcome)
+	if err != nil {
+		return target, fmt.Errorf("%s: %w", name, err)
+	}
+	c, least, help := labelled.count(), r.leastCases(), ""
 	counted := fmt.Sprintf("%d cases and %d controls among the training patients", c.cases, c.controls)
-	if c.unknown > 0 {
+	if r.IsForecast() {
+		steps := slices.Concat(r.steps, []study.Step{{Name: "On the training side", Remaining: r.train.Len()}})
+		help = listSteps(append(steps, stepsOf(r.Design, r.population.ownBars(), labelled.flow.all)...))
+	} else if c.unknown > 0 {
 		counted += fmt.Sprintf(" (%d more have a cut code that may be the target, and are neither)", c.unknown)
 	}
 	switch {
 	case c.controls < least:
-		return fmt.Errorf("%s has %s, and a model needs at least %d of each. Narrow the target, or give data that also has patients without it",
-			set.Name(), counted, least)
-	case c.cases < least:
-		return fmt.Errorf("%s has %s, and a model needs at least %d of each. Widen the target, or give more data.%s",
-			set.Name(), counted, least, r.nearest(set))
+		return target, fmt.Errorf("%s has %s, and a model needs at least %d of each. Narrow the target, or give data that also has patients without it%s",
+			name, counted, least, help)
+	case c.cases >= least:
+		return target, nil
+	case help == "" && len(evidence) > 0:
+		help = r.nearest(evidence[0])
 	}
-	return nil
+	return target, fmt.Errorf("%s has %s, and a model needs at least %d of each. Widen the target, or give more data.%s", name, counted, least, help)
 }
 
 func (r *run) matches(set codes.Set, among []codes.Code) bool {
@@ -122,12 +197,20 @@ func (r *run) checkMatches(set codes.Set) error {
 	if r.matches(set, present) {
 		return nil
 	}
-	problem := fmt.Sprintf("%s matches no code of the %d patients", set.Name(), r.steps[len(r.steps)-1].Remaining)
+	problem := fmt.Sprintf("%s matches no code of the %d patients", set.Name(), r.searched().Remaining)
 	if slices.ContainsFunc(present, func(code codes.Code) bool { return r.Vocab.Match(set, code) == codes.Perhaps }) {
 		problem += ", though some have a shorter code that may stand for it"
 	}
 	return fmt.Errorf("%s.%s\nA code's descendants need an asterisk, as in icd9cm:250*. The data's code systems are %s",
-		problem, r.nearest(set), inWords(r.systems()))
+		problem, r.nearest(set), inWords(r.allSystems()))
+}
+
+// searched returns the step whose patients have the codes of [run.present].
+func (r *run) searched() study.Step {
+	if r.population.ruled {
+		return r.steps[0]
+	}
+	return r.steps[len(r.steps)-1]
 }
 
 // nearest returns a line that lists the data's codes that are most like the set, or "".
@@ -144,14 +227,17 @@ func (r *run) nearest(set codes.Set) string {
 }
 
 // unmatchedItems returns the items of a selector that match no code, as a mistyped one would.
-func (r *run) unmatchedItems(set codes.Set) []string {
+func (r *run) unmatchedItems(outcome *cohort.Definition) []string {
 	const mostChecked = 100 // a longer list was pasted, and is bound to have unused codes
-	items := set.Items()
+	var items []codes.Set
+	for _, set := range outcome.Evidence() {
+		items = append(items, set.Items()...)
+	}
 	if len(items) == 1 || len(items) > mostChecked {
 		return nil
 	}
 	var unmatched []string
-	present, systems := r.present(), r.systems()
+	present, systems := r.present(), r.allSystems()
 	for _, item := range items {
 		if len(item.Systems()) > 0 && slices.Contains(systems, item.Systems()[0]) && !r.matches(item, present) {
 			unmatched = append(unmatched, item.Name())
@@ -161,15 +247,19 @@ func (r *run) unmatchedItems(set codes.Set) []string {
 }
 
 // eachGroup returns a target for every group of the level with enough training cases and controls.
-func (r *run) eachGroup(ctx context.Context) ([]codes.Set, error) {
+func (r *run) eachGroup(ctx context.Context) ([]model.Target, error) {
 	least := max(r.MinCases, r.leastCases())
 	atMost := map[codes.Code]int{}
-	all, counts := r.train.Codes()
-	for id, code := range all {
+	counts := r.population.events // a forecast's cases have their codes after the index day
+	if !r.IsForecast() {
+		counts = patientsByCode(r.train)
+	}
+	for code, n := range counts {
+		if code.System == codes.Person {
+			continue
+		}
 		for _, group := range r.Vocab.Groups(r.Each, code) {
-			if counts[id] > 0 {
-				atMost[group] += counts[id]
-			}
+			atMost[group] += n
 		}
 	}
 	// Shorter values come first, which orders numbered groups by number.
@@ -179,36 +269,38 @@ func (r *run) eachGroup(ctx context.Context) ([]codes.Set, error) {
 		}
 		return codes.Compare(a, b)
 	})
-	sets, systems := make([]codes.Set, len(groups)), r.systems()
+	targets, systems := make([]model.Target, len(groups)), r.allSystems()
 	err := parallel.For(ctx, r.Threads, len(groups), func(_, i int) error {
 		if atMost[groups[i]] < least {
 			return nil
 		}
 		set := codes.GroupSet(r.Each, groups[i])
-		if c := r.design.label(r.train, set).count(); c.cases < least || c.controls < least {
-			return nil
+		target, labelled, err := r.define(ctx, cohort.FromSet(set))
+		if c := labelled.count(); err != nil || c.cases < least || c.controls < least {
+			return err
 		}
-		sets[i] = set
+		targets[i] = target
 		return r.Vocab.CheckVersions(set, systems)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("--each %s: %w", r.Each, err)
 	}
-	sets = slices.DeleteFunc(sets, codes.Set.Empty)
-	if r.smallGroups = len(groups) - len(sets); len(sets) == 0 {
+	targets = slices.DeleteFunc(targets, func(t model.Target) bool { return t.Outcome == nil })
+	if r.smallGroups = len(groups) - len(targets); len(targets) == 0 {
 		return nil, fmt.Errorf("--each %s: none of the data's %d groups has %d cases and %d controls among the %d training patients. "+
 			"Lower --min-cases, choose a wider level, or give more data", r.Each, len(groups), least, least, r.train.Len())
 	}
-	return slices.DeleteFunc(sets, func(set codes.Set) bool {
-		return slices.ContainsFunc(r.Targets, func(named codes.Set) bool { return named.Name() == set.Name() })
+	return slices.DeleteFunc(targets, func(t model.Target) bool {
+		return slices.ContainsFunc(r.Definitions, func(named *cohort.Definition) bool { return named.Name() == t.Outcome.Name() })
 	}), nil
 }
 
-// describeSet returns the description of a set that is one code or group, and otherwise "".
-func (r *run) describeSet(set codes.Set) string {
-	if len(set.Items()) != 1 {
+// describe returns the description of an outcome that is one code or group, and otherwise "".
+func (r *run) describe(outcome *cohort.Definition) string {
+	if !outcome.IsSelector() || len(outcome.Sets()[0].Items()) != 1 {
 		return ""
 	}
+	set := outcome.Sets()[0]
 	_, text, _ := strings.Cut(set.Selector(), ":")
 	system := set.Systems()[0]
 	value, _ := codes.Normalize(system, strings.TrimSuffix(text, "*"))

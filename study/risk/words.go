@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/model"
 )
@@ -44,12 +45,23 @@ func counted(n int, noun string) string {
 
 func (t *Target) title() string { return titled(t.Description, t.Outcome.Name()) }
 
+// spelled returns a selector as typed, without its name, and the name of any other definition.
+func spelled(d *cohort.Definition) string {
+	if d.IsSelector() {
+		return d.Sets()[0].Selector()
+	}
+	return d.Name()
+}
+
+// capital returns text with its first letter, which is ASCII, in upper case.
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
 // nameColumn returns a column in words, and its code as people write it: "357.2", with its system
 // unless that is the data's only one.
 func nameColumn(m *model.Model, column features.Column) (description, code string) {
 	description = m.Describe(column)
 	if column.Demographic != "" {
-		return strings.ToUpper(description[:1]) + description[1:], ""
+		return capital(description), ""
 	}
 	feature := column.Feature
 	if code = feature.Code.Dotted(); feature.Level == codes.LevelChapter {
@@ -60,6 +72,9 @@ func nameColumn(m *model.Model, column features.Column) (description, code strin
 	}
 	if !slices.Equal(m.Systems, []codes.System{feature.Code.System}) {
 		code = feature.Code.System.Title() + " " + code
+	}
+	if feature.Within > 0 {
+		description = strings.TrimPrefix(description+", "+m.Window(feature.Within), ", ")
 	}
 	return description, code
 }

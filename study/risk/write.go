@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/learn"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/source/table"
 	"github.com/claimml/claimml/study"
@@ -38,10 +40,12 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 			return out.Write(path.Join(study.PrivateFolder, predictionsFile), func(w io.Writer) error { return r.writePredictions(ctx, w) })
 		},
 		func() error { return writeModel(study.ModelFile, r.Model.Write) },
-		func() error { return out.Write(path.Join(study.PrivateFolder, suspectsFile), r.writeSuspects) },
 		func() error {
 			return out.WriteMetrics(run.rule(), func(rule report.Rule) any { return r.metrics(rule) })
 		},
+	}
+	if !run.IsForecast() {
+		jobs = append(jobs, func() error { return out.Write(path.Join(study.PrivateFolder, suspectsFile), r.writeSuspects) })
 	}
 	progress := run.newProgress("writing", len(jobs))
 	err := parallel.For(ctx, run.Threads, len(jobs), func(_, job int) error {
@@ -61,17 +65,26 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 	return out.WriteRun(record)
 }
 
-// writePredictions writes the scores behind the figures.
+// writePredictions writes the scores behind the figures, and for a forecast each index date and weight.
 func (r *Result) writePredictions(ctx context.Context, to io.Writer) error {
-	w := table.NewWriter(to, predictionsFile, []table.Heading{
+	headings := []table.Heading{
 		{Name: "patient"}, {Name: "target"}, {Name: "case", Type: table.Int64}, {Name: "probability", Type: table.Float64},
-	})
+	}
+	if r.run.IsForecast() {
+		headings = append(headings, table.Heading{Name: "index", Type: table.Day}, table.Heading{Name: "weight", Type: table.Float64})
+	}
+	w := table.NewWriter(to, predictionsFile, headings)
 	for _, t := range r.Targets {
+		view, weighed := t.scored.side.View(features.Mask{}), learn.Task{Weights: t.scored.weights}
 		for i, row := range t.scored.rows {
 			w.Bytes(t.scored.side.Patient(int(row)))
 			w.String(t.Outcome.Name())
 			w.Int(int64(classOf(t.scored.cases[i])))
 			w.Float(t.scored.risks[i])
+			if r.run.IsForecast() {
+				w.Day(int32(view.Date(int(row))))
+				w.Float(weighed.Weight(i))
+			}
 			if err := cmp.Or(w.EndRow(), ctx.Err()); err != nil {
 				return err
 			}

@@ -3,49 +3,22 @@ package risk
 import (
 	"context"
 
-	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
 )
-
-// A design says which units a study has, which events each may see, and what its label and weight
-// are. Everything else in the package holds for any design.
-type design interface {
-	// windows picks the units and their events.
-	windows() features.Design
-	// label returns the outcome of each unit.
-	label(units *features.Units, target codes.Set) outcomes
-}
 
 // outcomes has an entry for each unit. One whose label is unknown takes no part in that target's study.
 type outcomes struct {
 	labels []learn.Label
 	// weights is nil where the units count alike.
 	weights []float32
-}
-
-// uncoded is the design in which a patient's label and features come from the same whole history.
-type uncoded struct{}
-
-func (uncoded) windows() features.Design { return features.WholePatients }
-
-func (uncoded) label(units *features.Units, target codes.Set) outcomes {
-	byMembership := [...]learn.Label{codes.Outside: learn.Control, codes.Perhaps: learn.Unknown, codes.Inside: learn.Case}
-	labels := make([]learn.Label, units.Len())
-	for i, membership := range units.Membership(target) {
-		labels[i] = byMembership[membership]
-	}
-	return outcomes{labels: labels}
+	flow    flow
 }
 
 // classes counts units by their label.
 type classes struct{ cases, controls, unknown int }
 
 func (c classes) labelled() int { return c.cases + c.controls }
-
-func (c classes) plus(other classes) classes {
-	return classes{c.cases + other.cases, c.controls + other.controls, c.unknown + other.unknown}
-}
 
 func (o outcomes) count() classes {
 	var byLabel [3]int
