@@ -2,10 +2,6 @@ package projection
 
 import (
 	"math"
-	"math/rand/v2"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/claimml/claimml/internal/kernel"
 	"github.com/claimml/claimml/internal/parallel"
@@ -69,15 +65,15 @@ func newField(n, threads int) *field {
 	return f
 }
 
-// sweep calls pair for each point, to pair it with those before it. It sets the field's totals,
-// and returns that of the points' sums.
-func (f *field) sweep(at layout, pair func(p *kernel.Point, i int, b *band)) float64 {
+// sweep calls pair for each point, to pair it with those before it at squared distances
+// that are greater by blur. It sets the field's totals, and returns that of the points' sums.
+func (f *field) sweep(at layout, blur float64, pair func(p *kernel.Point, i int, b *band)) float64 {
 	for i := range at[0] {
 		f.points[i/lanes].X[i%lanes], f.points[i/lanes].Y[i%lanes] = float32(at[0][i]), float32(at[1][i])
 	}
 	f.team.Run(func(part int) {
 		for b := part; b < len(f.bands); b += f.team.Size() {
-			f.bands[b].sweep(f.points, pair)
+			f.bands[b].sweep(f.points, float32(blur), pair)
 		}
 	})
 	last := &f.bands[len(f.bands)-1]
@@ -91,10 +87,10 @@ func (f *field) sweep(at layout, pair func(p *kernel.Point, i int, b *band)) flo
 	return last.sum
 }
 
-func (b *band) sweep(points []kernel.Points, pair func(p *kernel.Point, i int, b *band)) {
+func (b *band) sweep(points []kernel.Points, blur float32, pair func(p *kernel.Point, i int, b *band)) {
 	clear(b.pulls)
 	clear(b.pushes)
-	p, sum := new(kernel.Point), 0.0
+	p, sum := &kernel.Point{Blur: blur}, 0.0
 	for i := b.lo; i < b.hi; i++ {
 		v, lane := i/lanes, i%lanes
 		p.X, p.Y = points[v].X[lane], points[v].Y[lane]
@@ -111,39 +107,5 @@ func addForces(to, from []kernel.Points) {
 	for v := range from {
 		kernel.AddScaled32(to[v].X[:], 1, from[v].X[:])
 		kernel.AddScaled32(to[v].Y[:], 1, from[v].Y[:])
-	}
-}
-
-func newLayout(n int) layout { return layout{make([]float64, n), make([]float64, n)} }
-
-func (l layout) set(from []kernel.Points) {
-	for i := range l[0] {
-		l[0][i], l[1][i] = float64(from[i/lanes].X[i%lanes]), float64(from[i/lanes].Y[i%lanes])
-	}
-}
-
-func (l layout) copyFrom(from layout) {
-	copy(l[0], from[0])
-	copy(l[1], from[1])
-}
-
-// centre moves the points' mean to the origin, and returns their root mean square distance from it.
-func (l layout) centre() float64 {
-	squares := 0.0
-	for _, axis := range l {
-		floats.AddConst(-stat.Mean(axis, nil), axis)
-		squares += kernel.Dot(axis, axis)
-	}
-	return math.Sqrt(squares / float64(len(l[0])))
-}
-
-// shake moves each point by about a hundredth of the layout's size. No force would part points that
-// start in one place, or take them off a line.
-func (l layout) shake(random *rand.Rand) {
-	size := l.centre()
-	for _, axis := range l {
-		for i := range axis {
-			axis[i] += size / 100 * random.NormFloat64()
-		}
 	}
 }

@@ -77,10 +77,9 @@ type Map struct {
 	LossName string
 	// Explained is, for [PCA], the share of the variance along X and along Y.
 	Explained [2]float64
-}
 
-// A layout is a map of distinct rows, as X and Y.
-type layout [2][]float64
+	distinct layout
+}
 
 // Project draws the map of the rows by a method. It returns [ErrTooManyRows] at once if the method
 // cannot take them. Rows that are all alike lie at the origin.
@@ -105,6 +104,7 @@ func Project(ctx context.Context, rows Rows, method Method, options Options) (*M
 	if err != nil {
 		return nil, err
 	}
+	m.distinct = points
 	for row, i := range distinct.of {
 		m.X[row], m.Y[row] = points[0][i], points[1][i]
 	}
@@ -129,20 +129,25 @@ func (m *Map) draw(ctx context.Context, rows *distinctRows, options Options) (la
 }
 
 // Outliers returns the rows that lie far out, the farthest first: those whose distance from the
-// map's median point is more than 1.5 interquartile ranges above the upper quartile (Tukey's
-// fence). That means most on the maps that keep distances, [MDS] and [Sammon].
+// median point is more than 1.5 interquartile ranges above the upper quartile (Tukey's fence), with
+// identical rows counted once. That means most on the maps that keep distances, [MDS] and [Sammon].
 func (m *Map) Outliers() []int {
-	if len(m.X) == 0 {
+	if m.distinct[0] == nil {
 		return nil
 	}
 	quantile := func(p float64, values []float64) float64 {
 		return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
 	}
-	x, y, distances := quantile(0.5, m.X), quantile(0.5, m.Y), make([]float64, len(m.X))
-	for row := range distances {
-		distances[row] = math.Hypot(m.X[row]-x, m.Y[row]-y)
+	middleX, middleY := quantile(0.5, m.distinct[0]), quantile(0.5, m.distinct[1])
+	fromMiddle := func(points layout) []float64 {
+		distances := make([]float64, len(points[0]))
+		for i := range distances {
+			distances[i] = math.Hypot(points[0][i]-middleX, points[1][i]-middleY)
+		}
+		return distances
 	}
-	lower, upper := quantile(0.25, distances), quantile(0.75, distances)
+	usual, distances := fromMiddle(m.distinct), fromMiddle(layout{m.X, m.Y})
+	lower, upper := quantile(0.25, usual), quantile(0.75, usual)
 	var outliers []int
 	for row, distance := range distances {
 		if distance > upper+1.5*(upper-lower) {

@@ -7,9 +7,6 @@ import "math"
 // PointLanes is the number of points in a [Points].
 const PointLanes = 16
 
-// nearest is added to a squared distance, so that points in one place exert no force.
-const nearest = 1e-20
-
 // Points holds some points of the plane, or a force on each.
 type Points struct {
 	X, Y [PointLanes]float32
@@ -18,6 +15,8 @@ type Points struct {
 // A Point is one point of the plane, with the totals of its pairs. The kernels know its layout.
 type Point struct {
 	X, Y float32
+	// Blur, which is positive, is added to each squared distance.
+	Blur float32
 	// PullX and PullY total the gradient, or for [Neighbours] its attracting part.
 	PullX, PullY float32
 	// Sum totals the stress, or for [Neighbours] the similarity.
@@ -44,7 +43,7 @@ func springsPortable(p *Point, pulls, points []Points, targets []float32, relati
 				continue
 			}
 			dx, dy := p.X-at.X[i], p.Y-at.Y[i]
-			d := float32(math.Sqrt(float64(dx*dx + dy*dy + nearest)))
+			d := float32(math.Sqrt(float64(dx*dx + dy*dy + p.Blur)))
 			strain := d - target
 			if relative {
 				strain /= target
@@ -59,7 +58,7 @@ func springsPortable(p *Point, pulls, points []Points, targets []float32, relati
 }
 
 // Neighbours pairs p with each of the points, to which it has affinities[i]; a negative affinity
-// means no pair. At an offset v, a pair's similarity is q = 1/(1+|v|²), good to 1 part in 2,500.
+// means no pair. At an offset v, a pair's similarity is q = 1/(|v|²+Blur), good to 1 part in 2,500.
 // It sets p's totals of q, of the pull affinity·q·v and of the push q²·v, and adds the opposite of
 // each pair's parts to pulls and pushes.
 func Neighbours(p *Point, pulls, pushes, points []Points, affinities []float32) {
@@ -76,7 +75,7 @@ func neighboursPortable(p *Point, pulls, pushes, points []Points, affinities []f
 				continue
 			}
 			dx, dy := p.X-at.X[i], p.Y-at.Y[i]
-			q := 1 / (1 + dx*dx + dy*dy)
+			q := 1 / (dx*dx + dy*dy + p.Blur)
 			dx, dy = q*dx, q*dy
 			pullX, pullY, pushX, pushY, sum = pullX+affinity*dx, pullY+affinity*dy, pushX+q*dx, pushY+q*dy, sum+q
 			pull.X[i] -= affinity * dx

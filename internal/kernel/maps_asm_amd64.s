@@ -14,8 +14,8 @@ TEXT ·springsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         targets_base+56(FP), BX
 	VBROADCASTSS (CX), Z3
 	VBROADCASTSS 4(CX), Z4
-	VXORPS       Z5, Z5, Z5
-	VMOVUPS      nearest<>+0(SB), Z6
+	VBROADCASTSS 8(CX), Z5
+	VXORPS       Z6, Z6, Z6
 	MOVQ         points_len+40(FP), SI
 	TESTQ        SI, SI
 	JLE          points_done
@@ -23,10 +23,10 @@ TEXT ·springsAVX512(SB), NOSPLIT, $0-80
 points:
 	PREFETCHT0   2048(BX)
 	VMOVUPS      (BX), Z10
-	VCMPPS       $0x1d, Z5, Z10, K1
+	VCMPPS       $0x1d, Z6, Z10, K1
 	VSUBPS       (DX), Z3, Z7
 	VSUBPS       64(DX), Z4, Z8
-	VMOVAPS      Z6, Z9
+	VMOVAPS      Z5, Z9
 	VFMADD231PS  Z7, Z7, Z9
 	VFMADD231PS  Z8, Z8, Z9
 	VRSQRT14PS   Z9, Z11
@@ -61,7 +61,7 @@ points_done:
 	VADDPS        X3, X0, X0
 	VPERMILPS     $0xb1, X0, X3
 	VADDPS        X3, X0, X0
-	VMOVSS        X0, 8(CX)
+	VMOVSS        X0, 12(CX)
 	VEXTRACTF32X8 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF32X4 $0x01, Y1, X0
@@ -70,7 +70,7 @@ points_done:
 	VADDPS        X0, X1, X1
 	VPERMILPS     $0xb1, X1, X0
 	VADDPS        X0, X1, X1
-	VMOVSS        X1, 12(CX)
+	VMOVSS        X1, 16(CX)
 	VEXTRACTF32X8 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF32X4 $0x01, Y2, X0
@@ -79,27 +79,9 @@ points_done:
 	VADDPS        X0, X2, X2
 	VPERMILPS     $0xb1, X2, X0
 	VADDPS        X0, X2, X2
-	VMOVSS        X2, 16(CX)
+	VMOVSS        X2, 20(CX)
 	VZEROUPPER
 	RET
-
-DATA nearest<>+0(SB)/4, $0x1e3ce508
-DATA nearest<>+4(SB)/4, $0x1e3ce508
-DATA nearest<>+8(SB)/4, $0x1e3ce508
-DATA nearest<>+12(SB)/4, $0x1e3ce508
-DATA nearest<>+16(SB)/4, $0x1e3ce508
-DATA nearest<>+20(SB)/4, $0x1e3ce508
-DATA nearest<>+24(SB)/4, $0x1e3ce508
-DATA nearest<>+28(SB)/4, $0x1e3ce508
-DATA nearest<>+32(SB)/4, $0x1e3ce508
-DATA nearest<>+36(SB)/4, $0x1e3ce508
-DATA nearest<>+40(SB)/4, $0x1e3ce508
-DATA nearest<>+44(SB)/4, $0x1e3ce508
-DATA nearest<>+48(SB)/4, $0x1e3ce508
-DATA nearest<>+52(SB)/4, $0x1e3ce508
-DATA nearest<>+56(SB)/4, $0x1e3ce508
-DATA nearest<>+60(SB)/4, $0x1e3ce508
-GLOBL nearest<>(SB), RODATA|NOPTR, $64
 
 DATA three<>+0(SB)/4, $0x40400000
 DATA three<>+4(SB)/4, $0x40400000
@@ -149,8 +131,8 @@ TEXT ·relativeSpringsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         targets_base+56(FP), BX
 	VBROADCASTSS (CX), Z3
 	VBROADCASTSS 4(CX), Z4
-	VXORPS       Z5, Z5, Z5
-	VMOVUPS      nearest<>+0(SB), Z6
+	VBROADCASTSS 8(CX), Z5
+	VXORPS       Z6, Z6, Z6
 	MOVQ         points_len+40(FP), SI
 	TESTQ        SI, SI
 	JLE          points_done
@@ -158,10 +140,10 @@ TEXT ·relativeSpringsAVX512(SB), NOSPLIT, $0-80
 points:
 	PREFETCHT0   2048(BX)
 	VMOVUPS      (BX), Z10
-	VCMPPS       $0x1d, Z5, Z10, K1
+	VCMPPS       $0x1d, Z6, Z10, K1
 	VSUBPS       (DX), Z3, Z7
 	VSUBPS       64(DX), Z4, Z8
-	VMOVAPS      Z6, Z9
+	VMOVAPS      Z5, Z9
 	VFMADD231PS  Z7, Z7, Z9
 	VFMADD231PS  Z8, Z8, Z9
 	VRSQRT14PS   Z9, Z11
@@ -197,7 +179,7 @@ points_done:
 	VADDPS        X3, X0, X0
 	VPERMILPS     $0xb1, X0, X3
 	VADDPS        X3, X0, X0
-	VMOVSS        X0, 8(CX)
+	VMOVSS        X0, 12(CX)
 	VEXTRACTF32X8 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF32X4 $0x01, Y1, X0
@@ -206,7 +188,7 @@ points_done:
 	VADDPS        X0, X1, X1
 	VPERMILPS     $0xb1, X1, X0
 	VADDPS        X0, X1, X1
-	VMOVSS        X1, 12(CX)
+	VMOVSS        X1, 16(CX)
 	VEXTRACTF32X8 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF32X4 $0x01, Y2, X0
@@ -215,7 +197,7 @@ points_done:
 	VADDPS        X0, X2, X2
 	VPERMILPS     $0xb1, X2, X0
 	VADDPS        X0, X2, X2
-	VMOVSS        X2, 16(CX)
+	VMOVSS        X2, 20(CX)
 	VZEROUPPER
 	RET
 
@@ -234,8 +216,8 @@ TEXT ·neighboursAVX512(SB), NOSPLIT, $0-104
 	MOVQ         affinities_base+80(FP), SI
 	VBROADCASTSS (DX), Z5
 	VBROADCASTSS 4(DX), Z6
-	VXORPS       Z7, Z7, Z7
-	VMOVUPS      one<>+0(SB), Z8
+	VBROADCASTSS 8(DX), Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         points_len+64(FP), DI
 	TESTQ        DI, DI
 	JLE          points_done
@@ -243,10 +225,10 @@ TEXT ·neighboursAVX512(SB), NOSPLIT, $0-104
 points:
 	PREFETCHT0   2048(SI)
 	VMOVUPS      (SI), Z12
-	VCMPPS       $0x1d, Z7, Z12, K1
+	VCMPPS       $0x1d, Z8, Z12, K1
 	VSUBPS       (BX), Z5, Z9
 	VSUBPS       64(BX), Z6, Z10
-	VMOVAPS      Z8, Z11
+	VMOVAPS      Z7, Z11
 	VFMADD231PS  Z9, Z9, Z11
 	VFMADD231PS  Z10, Z10, Z11
 	VRCP14PS     Z11, Z11
@@ -286,7 +268,7 @@ points_done:
 	VADDPS        X5, X0, X0
 	VPERMILPS     $0xb1, X0, X5
 	VADDPS        X5, X0, X0
-	VMOVSS        X0, 8(DX)
+	VMOVSS        X0, 12(DX)
 	VEXTRACTF32X8 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF32X4 $0x01, Y1, X0
@@ -295,7 +277,7 @@ points_done:
 	VADDPS        X0, X1, X1
 	VPERMILPS     $0xb1, X1, X0
 	VADDPS        X0, X1, X1
-	VMOVSS        X1, 12(DX)
+	VMOVSS        X1, 16(DX)
 	VEXTRACTF32X8 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF32X4 $0x01, Y2, X0
@@ -304,7 +286,7 @@ points_done:
 	VADDPS        X0, X2, X2
 	VPERMILPS     $0xb1, X2, X0
 	VADDPS        X0, X2, X2
-	VMOVSS        X2, 16(DX)
+	VMOVSS        X2, 20(DX)
 	VEXTRACTF32X8 $0x01, Z3, Y0
 	VADDPS        Y0, Y3, Y3
 	VEXTRACTF32X4 $0x01, Y3, X0
@@ -313,7 +295,7 @@ points_done:
 	VADDPS        X0, X3, X3
 	VPERMILPS     $0xb1, X3, X0
 	VADDPS        X0, X3, X3
-	VMOVSS        X3, 20(DX)
+	VMOVSS        X3, 24(DX)
 	VEXTRACTF32X8 $0x01, Z4, Y0
 	VADDPS        Y0, Y4, Y4
 	VEXTRACTF32X4 $0x01, Y4, X0
@@ -322,27 +304,9 @@ points_done:
 	VADDPS        X0, X4, X4
 	VPERMILPS     $0xb1, X4, X0
 	VADDPS        X0, X4, X4
-	VMOVSS        X4, 24(DX)
+	VMOVSS        X4, 28(DX)
 	VZEROUPPER
 	RET
-
-DATA one<>+0(SB)/4, $0x3f800000
-DATA one<>+4(SB)/4, $0x3f800000
-DATA one<>+8(SB)/4, $0x3f800000
-DATA one<>+12(SB)/4, $0x3f800000
-DATA one<>+16(SB)/4, $0x3f800000
-DATA one<>+20(SB)/4, $0x3f800000
-DATA one<>+24(SB)/4, $0x3f800000
-DATA one<>+28(SB)/4, $0x3f800000
-DATA one<>+32(SB)/4, $0x3f800000
-DATA one<>+36(SB)/4, $0x3f800000
-DATA one<>+40(SB)/4, $0x3f800000
-DATA one<>+44(SB)/4, $0x3f800000
-DATA one<>+48(SB)/4, $0x3f800000
-DATA one<>+52(SB)/4, $0x3f800000
-DATA one<>+56(SB)/4, $0x3f800000
-DATA one<>+60(SB)/4, $0x3f800000
-GLOBL one<>(SB), RODATA|NOPTR, $64
 
 // func springsAVX2(p *Point, pulls []Points, points []Points, targets []float32)
 // Requires: AVX, FMA3, MMX+
@@ -356,8 +320,8 @@ TEXT ·springsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         targets_base+56(FP), BX
 	VBROADCASTSS (CX), Y3
 	VBROADCASTSS 4(CX), Y4
-	VXORPS       Y5, Y5, Y5
-	VMOVUPS      nearest<>+0(SB), Y6
+	VBROADCASTSS 8(CX), Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         points_len+40(FP), SI
 	TESTQ        SI, SI
 	JLE          points_done
@@ -365,10 +329,10 @@ TEXT ·springsAVX2(SB), NOSPLIT, $0-80
 points:
 	PREFETCHT0   2048(BX)
 	VMOVUPS      (BX), Y10
-	VCMPPS       $0x1d, Y5, Y10, Y11
+	VCMPPS       $0x1d, Y6, Y10, Y11
 	VSUBPS       (DX), Y3, Y7
 	VSUBPS       64(DX), Y4, Y8
-	VMOVAPS      Y6, Y9
+	VMOVAPS      Y5, Y9
 	VFMADD231PS  Y7, Y7, Y9
 	VFMADD231PS  Y8, Y8, Y9
 	VRSQRTPS     Y9, Y12
@@ -389,10 +353,10 @@ points:
 	VFNMADD231PS Y12, Y8, Y7
 	VMOVUPS      Y7, 64(AX)
 	VMOVUPS      32(BX), Y10
-	VCMPPS       $0x1d, Y5, Y10, Y11
+	VCMPPS       $0x1d, Y6, Y10, Y11
 	VSUBPS       32(DX), Y3, Y7
 	VSUBPS       96(DX), Y4, Y8
-	VMOVAPS      Y6, Y9
+	VMOVAPS      Y5, Y9
 	VFMADD231PS  Y7, Y7, Y9
 	VFMADD231PS  Y8, Y8, Y9
 	VRSQRTPS     Y9, Y12
@@ -425,21 +389,21 @@ points_done:
 	VADDPS       X3, X0, X0
 	VPERMILPS    $0xb1, X0, X3
 	VADDPS       X3, X0, X0
-	VMOVSS       X0, 8(CX)
+	VMOVSS       X0, 12(CX)
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
 	VPERMILPS    $0x4e, X1, X0
 	VADDPS       X0, X1, X1
 	VPERMILPS    $0xb1, X1, X0
 	VADDPS       X0, X1, X1
-	VMOVSS       X1, 12(CX)
+	VMOVSS       X1, 16(CX)
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
 	VPERMILPS    $0x4e, X2, X0
 	VADDPS       X0, X2, X2
 	VPERMILPS    $0xb1, X2, X0
 	VADDPS       X0, X2, X2
-	VMOVSS       X2, 16(CX)
+	VMOVSS       X2, 20(CX)
 	VZEROUPPER
 	RET
 
@@ -455,8 +419,8 @@ TEXT ·relativeSpringsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         targets_base+56(FP), BX
 	VBROADCASTSS (CX), Y3
 	VBROADCASTSS 4(CX), Y4
-	VXORPS       Y5, Y5, Y5
-	VMOVUPS      nearest<>+0(SB), Y6
+	VBROADCASTSS 8(CX), Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         points_len+40(FP), SI
 	TESTQ        SI, SI
 	JLE          points_done
@@ -464,10 +428,10 @@ TEXT ·relativeSpringsAVX2(SB), NOSPLIT, $0-80
 points:
 	PREFETCHT0   2048(BX)
 	VMOVUPS      (BX), Y10
-	VCMPPS       $0x1d, Y5, Y10, Y11
+	VCMPPS       $0x1d, Y6, Y10, Y11
 	VSUBPS       (DX), Y3, Y7
 	VSUBPS       64(DX), Y4, Y8
-	VMOVAPS      Y6, Y9
+	VMOVAPS      Y5, Y9
 	VFMADD231PS  Y7, Y7, Y9
 	VFMADD231PS  Y8, Y8, Y9
 	VRSQRTPS     Y9, Y12
@@ -489,10 +453,10 @@ points:
 	VFNMADD231PS Y12, Y8, Y7
 	VMOVUPS      Y7, 64(AX)
 	VMOVUPS      32(BX), Y10
-	VCMPPS       $0x1d, Y5, Y10, Y11
+	VCMPPS       $0x1d, Y6, Y10, Y11
 	VSUBPS       32(DX), Y3, Y7
 	VSUBPS       96(DX), Y4, Y8
-	VMOVAPS      Y6, Y9
+	VMOVAPS      Y5, Y9
 	VFMADD231PS  Y7, Y7, Y9
 	VFMADD231PS  Y8, Y8, Y9
 	VRSQRTPS     Y9, Y12
@@ -526,21 +490,21 @@ points_done:
 	VADDPS       X3, X0, X0
 	VPERMILPS    $0xb1, X0, X3
 	VADDPS       X3, X0, X0
-	VMOVSS       X0, 8(CX)
+	VMOVSS       X0, 12(CX)
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
 	VPERMILPS    $0x4e, X1, X0
 	VADDPS       X0, X1, X1
 	VPERMILPS    $0xb1, X1, X0
 	VADDPS       X0, X1, X1
-	VMOVSS       X1, 12(CX)
+	VMOVSS       X1, 16(CX)
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
 	VPERMILPS    $0x4e, X2, X0
 	VADDPS       X0, X2, X2
 	VPERMILPS    $0xb1, X2, X0
 	VADDPS       X0, X2, X2
-	VMOVSS       X2, 16(CX)
+	VMOVSS       X2, 20(CX)
 	VZEROUPPER
 	RET
 
@@ -559,8 +523,8 @@ TEXT ·neighboursAVX2(SB), NOSPLIT, $0-104
 	MOVQ         affinities_base+80(FP), SI
 	VBROADCASTSS (DX), Y5
 	VBROADCASTSS 4(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VMOVUPS      one<>+0(SB), Y8
+	VBROADCASTSS 8(DX), Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         points_len+64(FP), DI
 	TESTQ        DI, DI
 	JLE          points_done
@@ -568,10 +532,10 @@ TEXT ·neighboursAVX2(SB), NOSPLIT, $0-104
 points:
 	PREFETCHT0   2048(SI)
 	VMOVUPS      (SI), Y12
-	VCMPPS       $0x1d, Y7, Y12, Y13
+	VCMPPS       $0x1d, Y8, Y12, Y13
 	VSUBPS       (BX), Y5, Y9
 	VSUBPS       64(BX), Y6, Y10
-	VMOVAPS      Y8, Y11
+	VMOVAPS      Y7, Y11
 	VFMADD231PS  Y9, Y9, Y11
 	VFMADD231PS  Y10, Y10, Y11
 	VRCPPS       Y11, Y11
@@ -596,10 +560,10 @@ points:
 	VFNMADD231PS Y11, Y10, Y9
 	VMOVUPS      Y9, 64(CX)
 	VMOVUPS      32(SI), Y12
-	VCMPPS       $0x1d, Y7, Y12, Y13
+	VCMPPS       $0x1d, Y8, Y12, Y13
 	VSUBPS       32(BX), Y5, Y9
 	VSUBPS       96(BX), Y6, Y10
-	VMOVAPS      Y8, Y11
+	VMOVAPS      Y7, Y11
 	VFMADD231PS  Y9, Y9, Y11
 	VFMADD231PS  Y10, Y10, Y11
 	VRCPPS       Y11, Y11
@@ -637,34 +601,34 @@ points_done:
 	VADDPS       X5, X0, X0
 	VPERMILPS    $0xb1, X0, X5
 	VADDPS       X5, X0, X0
-	VMOVSS       X0, 8(DX)
+	VMOVSS       X0, 12(DX)
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
 	VPERMILPS    $0x4e, X1, X0
 	VADDPS       X0, X1, X1
 	VPERMILPS    $0xb1, X1, X0
 	VADDPS       X0, X1, X1
-	VMOVSS       X1, 12(DX)
+	VMOVSS       X1, 16(DX)
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
 	VPERMILPS    $0x4e, X2, X0
 	VADDPS       X0, X2, X2
 	VPERMILPS    $0xb1, X2, X0
 	VADDPS       X0, X2, X2
-	VMOVSS       X2, 16(DX)
+	VMOVSS       X2, 20(DX)
 	VEXTRACTF128 $0x01, Y3, X0
 	VADDPS       X0, X3, X3
 	VPERMILPS    $0x4e, X3, X0
 	VADDPS       X0, X3, X3
 	VPERMILPS    $0xb1, X3, X0
 	VADDPS       X0, X3, X3
-	VMOVSS       X3, 20(DX)
+	VMOVSS       X3, 24(DX)
 	VEXTRACTF128 $0x01, Y4, X0
 	VADDPS       X0, X4, X4
 	VPERMILPS    $0x4e, X4, X0
 	VADDPS       X0, X4, X4
 	VPERMILPS    $0xb1, X4, X0
 	VADDPS       X0, X4, X4
-	VMOVSS       X4, 24(DX)
+	VMOVSS       X4, 28(DX)
 	VZEROUPPER
 	RET

@@ -59,6 +59,7 @@ func TestSprings(t *testing.T) {
 	pairCases(t, func(t *testing.T, p *Point, points []Points, targets []float32) {
 		for power, relative := range []bool{false, true} {
 			pulls := make([]Points, len(points))
+			p.Blur = 1e-20
 			Springs(p, pulls, points, targets, relative)
 			checkForces(t, p, p.PullX, p.PullY, pulls, points, targets, 2e-6, func(target, square float64) float64 {
 				return (1 - target/math.Sqrt(square)) / math.Pow(target, float64(power))
@@ -73,6 +74,7 @@ func TestSprings(t *testing.T) {
 func TestNeighbours(t *testing.T) {
 	pairCases(t, func(t *testing.T, p *Point, points []Points, affinities []float32) {
 		pulls, pushes := make([]Points, len(points)), make([]Points, len(points))
+		p.Blur = 1
 		Neighbours(p, pulls, pushes, points, affinities)
 		const estimate = 4e-4 // the error of the processor's reciprocal
 		checkForces(t, p, p.PullX, p.PullY, pulls, points, affinities, estimate, func(a, square float64) float64 { return a / (1 + square) })

@@ -9,7 +9,7 @@ import (
 // The layouts of kernel.Points, whose X and Y take axisBytes each, and of kernel.Point.
 const (
 	axisBytes   = 64
-	pointTotals = 8
+	pointTotals = 12
 )
 
 func init() {
@@ -25,7 +25,7 @@ func init() {
 
 // A pairing is a vector of pairs between a point and others.
 type pairing struct {
-	// dx and dy are the offsets, and square the squared distance plus a constant.
+	// dx and dy are the offsets, and square the squared distance plus the blur.
 	dx, dy, square reg.VecVirtual
 	// value is the target or the affinity, and exists the condition that it is not negative.
 	value  reg.VecVirtual
@@ -36,10 +36,9 @@ type pairing struct {
 
 // eachPair emits the loop over the points, moving the pointers to forces along with it, and then
 // stores the sum of each total's lanes in the point.
-func (v isa) eachPair(values string, constant Mem, forces []reg.Register, totals []reg.VecVirtual, body func(pairing)) {
+func (v isa) eachPair(values string, forces []reg.Register, totals []reg.VecVirtual, body func(pairing)) {
 	p, points, from := word("p"), base("points"), base(values)
-	x, y, zero := v.spread(at(p, 0)), v.spread(at(p, 4)), v.zero()
-	added := v.load(constant)
+	x, y, blur, zero := v.spread(at(p, 0)), v.spread(at(p, 4)), v.spread(at(p, 8)), v.zero()
 	repeat("points", length("points"), 1, func() {
 		PREFETCHT0(at(from, 2048))
 		for offset := 0; offset < axisBytes; offset += v.bytes {
@@ -47,7 +46,7 @@ func (v isa) eachPair(values string, constant Mem, forces []reg.Register, totals
 			pair.exists = v.compare(pair.value, atLeast, zero)
 			VSUBPS(at(points, offset), x, pair.dx)
 			VSUBPS(at(points, axisBytes+offset), y, pair.dy)
-			VMOVAPS(added, pair.square)
+			VMOVAPS(blur, pair.square)
 			VFMADD231PS(pair.dx, pair.dx, pair.square)
 			VFMADD231PS(pair.dy, pair.dy, pair.square)
 			body(pair)
@@ -108,7 +107,7 @@ func (v isa) inverseRoot(x reg.VecVirtual) reg.VecVirtual {
 func (v isa) springs(name string, relative bool) {
 	v.text(name, "func(p *Point, pulls, points []Points, targets []float32)")
 	pulls, totals := base("pulls"), []reg.VecVirtual{v.zero(), v.zero(), v.zero()}
-	v.eachPair("targets", float("nearest", 1e-20), []reg.Register{pulls}, totals, func(pair pairing) {
+	v.eachPair("targets", []reg.Register{pulls}, totals, func(pair pairing) {
 		inverse, excess := v.inverseRoot(pair.square), pair.square
 		VFMSUB213PS(pair.value, inverse, excess)
 		v.keep(excess, pair.exists)
@@ -127,7 +126,7 @@ func (v isa) neighbours() {
 	v.text("neighbours", "func(p *Point, pulls, pushes, points []Points, affinities []float32)")
 	pulls, pushes := base("pulls"), base("pushes")
 	totals := []reg.VecVirtual{v.zero(), v.zero(), v.zero(), v.zero(), v.zero()}
-	v.eachPair("affinities", float("one", 1), []reg.Register{pulls, pushes}, totals, func(pair pairing) {
+	v.eachPair("affinities", []reg.Register{pulls, pushes}, totals, func(pair pairing) {
 		q := pair.square
 		if v.wide() {
 			VRCP14PS(q, q)
