@@ -27,7 +27,7 @@ var headerHints = []string{
 func openGrid(ctx context.Context, m *table.Member) (grid, error) {
 	t, err := table.Open(m, table.Options{Expect: headerHints})
 	if errors.Is(err, table.ErrNotTable) || err != nil && !m.Named && !isTableName(m.Name) {
-		return grid{}, fmt.Errorf("%s: %w", m.Path, errNotCodeTable)
+		return grid{}, fmt.Errorf("%w: %w", errNotCodeTable, err)
 	} else if err != nil {
 		return grid{}, err
 	}

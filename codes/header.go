@@ -81,7 +81,9 @@ func (g grid) columns() ([]*column, error) {
 	folded := make([]string, len(g.header))
 	for i, name := range g.header {
 		folded[i] = table.Fold(name)
-		if _, describes := describedBy(folded[i]); folded[i] == "" || describes && len(columns) > 0 && owned(folded[:i+1]) {
+	}
+	for i, name := range g.header {
+		if folded[i] == "" || describesAnother(folded, i, len(columns) == 0) {
 			continue
 		}
 		system := standardSystem(folded[i])
@@ -112,17 +114,21 @@ func (g grid) columns() ([]*column, error) {
 	return columns, g.nameOwnSystems(columns)
 }
 
-// owned reports whether the last of the headers describes a column before it. "Condition name" alone
-// is a column of groups; after "Condition" it describes them.
-func owned(folded []string) bool {
-	last := len(folded) - 1
-	owner, _ := describedBy(folded[last])
-	return owner == "" || owner == "code" ||
-		slices.ContainsFunc(folded[:last], func(f string) bool { return f == owner || subjectOf(f) == owner })
+// describesAnother reports whether header i is that of another column's descriptions. "Condition name"
+// alone is a column of groups; beside "Condition" it describes them. So may a first column, "Name", be either.
+func describesAnother(folded []string, i int, isFirst bool) bool {
+	owner, describes := describedBy(folded[i])
+	switch {
+	case !describes:
+		return false
+	case owner == "" || owner == "code":
+		return !isFirst || len(folded) > 2 && strings.Contains(folded[i], "desc")
+	}
+	return slices.ContainsFunc(folded, func(f string) bool { return f == owner || subjectOf(f) == owner })
 }
 
 // attachDescriptions gives each column the first that describes it: one named after it, or a bare
-// "description" that follows it.
+// "description" that follows it, or comes before all.
 func attachDescriptions(columns []*column, folded []string) {
 	for i, name := range folded {
 		owner, ok := describedBy(name)
@@ -131,7 +137,7 @@ func attachDescriptions(columns []*column, folded []string) {
 		}
 		var described *column
 		for _, c := range columns {
-			if owner == folded[c.at] || owner == subjectOf(folded[c.at]) || (owner == "" || owner == "code") && c.at < i {
+			if owner == folded[c.at] || owner == subjectOf(folded[c.at]) || (owner == "" || owner == "code") && (c.at < i || described == nil) {
 				described = c
 			}
 		}

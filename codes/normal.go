@@ -119,6 +119,9 @@ func normalizeKnown(system System, text string) (string, Form) {
 // normalizeICD9 pads the part before the point, or a code shorter than any category.
 func normalizeICD9(system System, text string) (string, Form) {
 	head, tail, dotted := strings.Cut(text, ".")
+	if whole, decimals, _ := strings.Cut(text, ","); isDigits(whole) && isDigits(decimals) && len(decimals) <= 2 {
+		head, tail, dotted = whole, decimals, true // a spreadsheet's decimal comma
+	}
 	if head == "" {
 		return "", Malformed
 	}

@@ -172,3 +172,11 @@ func TestFullWidthCodes(t *testing.T) {
 		t.Errorf("got %q, %v", value, form)
 	}
 }
+
+func TestDecimalComma(t *testing.T) {
+	for text, want := range map[string]string{"250,00": "25000", "38,9": "0389", "250,401": "250,401"} {
+		if got, _ := Normalize(ICD9CM, text); got != want {
+			t.Errorf("%s is %s, want %s", text, got, want)
+		}
+	}
+}

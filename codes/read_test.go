@@ -205,3 +205,16 @@ func TestRealTables(t *testing.T) {
 		t.Errorf("asthma translates as %s", both)
 	}
 }
+
+func TestColumnsInAnyOrder(t *testing.T) {
+	for text, want := range map[string]string{
+		"atc_name,atc,ndc\nInsulin,A10AB01,0002-8215-01\n":                    "ndc to atc (1); atc descriptions (1)",
+		"description,icd10cm,condition\nEmphysema,J43,COPD\nOther,J44,COPD\n": "icd10cm to condition (2)",
+		"name,icd10cm\nCOPD,J43\nCOPD,J44\n":                                  "icd10cm to name (2)",
+	} {
+		table, err := ReadTable(t.Context(), writeFile(t, "t.csv", text))
+		if err != nil || table.Contents() != want {
+			t.Errorf("%q holds %s, %v; want %s", text, table.Contents(), err, want)
+		}
+	}
+}
