@@ -19,8 +19,9 @@ type Origin struct {
 	// Layout names the layout that the files were read with.
 	Layout string
 	Files  []File
-	// Reading says, a sentence each, what was decided or assumed about the files.
-	Reading []string
+	// Reading says, a sentence each, what was decided or assumed about the files. It is fit for a
+	// public report; PrivateReading is the same with the names of files that may be a patient's.
+	Reading, PrivateReading []string
 	// Tallies counts every row and code that was dropped or repaired.
 	Tallies []Tally
 	// Synthetic says that the claims are simulated.
@@ -35,6 +36,8 @@ type File struct {
 	SHA256 string
 	// Rows counts its data rows; for an archive, those of all members that were read.
 	Rows int
+	// Personal says that it holds one patient, so that its path may name them and is not for a public report.
+	Personal bool
 }
 
 // A Tally counts the rows or codes that were dropped or repaired for one reason.

@@ -82,6 +82,9 @@ func (r *reading) build(ctx context.Context) (*claims.Table, error) {
 	}
 	b.has.setting = b.has.setting || slices.Contains(b.kinds, emergencyCare)
 	b.grouping = groupByPatient(b.pieces)
+	if err := r.checkJoin(b.pieces, &b.grouping); err != nil {
+		return nil, err
+	}
 	b.reserve()
 
 	jobs := b.planJobs()

@@ -53,8 +53,8 @@ func TestCodesAsUsersHaveThem(t *testing.T) {
 		tallies: map[reason]int{noCodeMark: 7, rowWithoutCode: 1},
 	}, {
 		name:    "retired, cut and malformed codes stay",
-		files:   files{"a.csv": "patient,system,code\np,icd10cm,U07.1\np,icd10cm,T78.2\np,icd10cm,1234"},
-		want:    "patient,system,code\np,icd10cm,1234\np,icd10cm,T782\np,icd10cm,U071",
+		files:   files{"a.csv": "patient,system,code\np,icd10cm,U07.1\np,icd10cm,T78.2\np,icd10cm,12X4"},
+		want:    "patient,system,code\np,icd10cm,12X4\np,icd10cm,T782\np,icd10cm,U071",
 		tallies: map[reason]int{malformedCode: 1},
 	}, {
 		name:  "a code without a system",

@@ -3,49 +3,94 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"path"
+	"regexp"
 	"slices"
 )
 
-// describe says, a sentence each, how the files are read. It names files without their folders.
-func (p *plan) describe() (sentences []string) {
-	said := map[string]bool{}
-	say := func(format string, args ...any) {
-		if sentence := fmt.Sprintf(format, args...); !said[sentence] {
-			sentences, said[sentence] = append(sentences, sentence), true
-		}
+// A description says, a sentence each, how the files are read. It names files without their folders.
+type description struct {
+	// public leaves out the names that may be a patient's: of a file that holds only one, or that is not read.
+	public    bool
+	sentences []string
+	said      map[string]bool
+}
+
+func (d *description) say(format string, args ...any) {
+	if sentence := fmt.Sprintf(format, args...); !d.said[sentence] {
+		d.sentences, d.said[sentence] = append(d.sentences, sentence), true
 	}
+}
+
+func (d *description) name(in *input) string {
+	if d.public && in.personal {
+		return "files of one patient"
+	}
+	return in.name()
+}
+
+func (p *plan) describe(public bool) []string {
+	d := &description{public: public, said: map[string]bool{}}
 	for _, t := range p.layout.tables {
 		var names []string
 		for _, in := range p.inputs {
-			if in.layout == t && (names == nil || names[len(names)-1] != in.name()) {
-				names = append(names, in.name())
+			if in.layout == t {
+				names = append(names, d.name(in))
 			}
 		}
 		if names != nil {
-			say("Read as %s: %s.", cmp.Or(t.name, "claims"), listed(names))
+			d.say("Read as %s: %s.", cmp.Or(t.name, "claims"), listed(slices.Compact(names)))
 		}
 	}
 	for _, in := range p.inputs {
-		if in.layout == nil {
-			say("Read to look up values: %s.", in.name())
-		}
-		if in.program != nil {
-			say("The columns of %s are placed by %s.", in.name(), in.program.path)
-		}
-		if others := in.table.OtherSheets; others != nil {
-			say("Of %s, the sheet %s is read, and not %s.", in.name(), in.table.Sheet, listed(others))
-		}
+		d.sayInput(in)
 		if in.unread != nil && (p.drafted || p.layout.name == "events") {
-			say("Columns that are not read: %s.", listed(in.unread))
+			d.say("Columns that are not read: %s.", listed(in.unread))
 		}
 	}
-	sentences = append(sentences, p.layout.notes...)
-	if len(p.unused) > 0 {
-		var names []string
-		for _, m := range p.unused {
-			names = append(names, m.Name)
-		}
-		say("Files that are not read: %s.", listed(slices.Compact(names)))
+	d.sentences = append(d.sentences, p.layout.notes...)
+	d.sayUnused(p)
+	if slices.ContainsFunc(p.inputs, func(in *input) bool { return in.numbered }) {
+		d.say("The records have no patient id, so each is a patient of its own.")
 	}
-	return sentences
+	return d.sentences
 }
+
+func (d *description) sayInput(in *input) {
+	name := d.name(in)
+	if in.layout == nil {
+		d.say("Read to look up values: %s.", name)
+	}
+	if in.program != nil {
+		d.say("The columns of %s are placed by %s.", name, in.program.path)
+	}
+	if others := in.table.OtherSheets; others != nil && name == in.name() {
+		d.say("Of %s, the sheet %s is read, and not %s.", name, in.table.Sheet, listed(others))
+	}
+	if in.roles != "" {
+		d.say("%s: %s.", name, in.roles)
+	}
+	if in.dateOrder != "" {
+		d.say("%s: dates have the %s first.", name, in.dateOrder)
+	}
+}
+
+func (d *description) sayUnused(p *plan) {
+	names := map[string]bool{}
+	for _, m := range p.unused {
+		switch extension := path.Ext(m.Name); {
+		case !d.public:
+			names[m.Name] = true
+		case plainExtension.MatchString(extension):
+			names["*"+extension] = true
+		default:
+			names["others"] = true
+		}
+	}
+	if len(names) > 0 {
+		d.say("Files that are not read: %s.", listed(slices.Sorted(maps.Keys(names))))
+	}
+}
+
+var plainExtension = regexp.MustCompile(`^\.([A-Za-z]{1,7}|sas7bdat)$`)

@@ -49,7 +49,7 @@ func draft(opened []*input, options Options, system codes.System) (*layout, erro
 		return nil, fmt.Errorf("%s: its columns cannot be named in a layout: %w", d.first.input.member.Path, err)
 	}
 	for _, s := range d.sheets {
-		l.notes = append(l.notes, s.describe())
+		s.input.roles = s.describe()
 	}
 	return l, nil
 }
@@ -102,6 +102,10 @@ func (d *drafter) choose(sheets []*sheet) {
 		}
 	}
 	if !slices.ContainsFunc(d.sheets, func(s *sheet) bool { return s.codeColumns() > 0 }) {
+		if slices.ContainsFunc(d.first.input.header.names(), plainNumber.MatchString) {
+			d.doubtf(d.first, "its first row holds numbers, so it seems to have no header.\n"+
+				"Add a row that names the columns or, for an HCUP file, give its SAS load program with --layout")
+		}
 		d.doubtf(d.first, "no layout fits it, and no column is plainly one of codes. Its columns are %s.\n"+
 			"Name them, as in --column patient=MEMBER_NO --column diagnosis=DIAG#, or give a --layout", listed(d.first.input.header.names()))
 		d.sheets = sheets

@@ -115,3 +115,67 @@ func TestDraftDespiteDoubt(t *testing.T) {
 		t.Errorf("got %v and\n%s", err, text)
 	}
 }
+
+func TestExtractsAsAnalystsHaveThem(t *testing.T) {
+	runExamples(t, []example{{
+		name:    "a report's total and closing note",
+		files:   files{"a.csv": "member_id,dx1,paid\np,I10,10\nTotal,,10\n\nMade by the warehouse on 2 March,,"},
+		want:    "patient,system,code\np,icd10cm,I10",
+		tallies: map[reason]int{footerRows: 2},
+	}, {
+		name:  "a plan named Total",
+		files: files{"a.csv": "plan,member_id,dx1\nBasic,1,V5861\nTotal,2,4019"},
+		want:  "patient,system,code\n1,icd9cm,V5861\n2,icd9cm,4019",
+	}, {
+		name:    "codes with their descriptions",
+		files:   files{"a.csv": "member_id,dx,cpt\np,E11.9 - Type 2 diabetes,99213: Office visit\nq,I10 Essential hypertension,\nr,401.9 (Hypertension),"},
+		want:    "patient,system,code\np,hcpcs,99213\np,icd10cm,E119\nq,icd10cm,I10\nr,icd9cm,4019",
+		tallies: map[reason]int{describedCode: 4},
+	}, {
+		name:  "several codes with their descriptions",
+		files: files{"a.csv": "member_id,dx\np,E11.9 Diabetes; I10 Hypertension"},
+		err:   `holds several codes`,
+	}, {
+		name:    "a column named for ICD-10 that also holds older codes and procedures",
+		files:   files{"a.csv": "member_id,icd10_code\np,I10\nq,250.00\nr,0DTJ4ZZ"},
+		want:    "patient,system,code\np,icd10cm,I10\nq,icd9cm,25000\nr,icd10pcs,0DTJ4ZZ",
+		tallies: map[reason]int{versionByForm: 2},
+	}, {
+		name:  "anaesthesia codes that lost their zeros",
+		files: files{"a.csv": "member_id,date,procedure_code\np,2019-03-02,1402\nq,2012-03-02,1402"},
+		want:  "patient,date,system,code\np,2019-03-02,hcpcs,01402\nq,2012-03-02,icd9pcs,1402",
+	}, {
+		name:    "a discharge before its admission",
+		files:   files{"a.csv": "member_id,admit_date,discharge_date,dx\np,2019-03-02,1900-01-01,I10"},
+		want:    "patient,date,system,code\np,2019-03-02,icd10cm,I10",
+		tallies: map[reason]int{earlyEnd: 1},
+	}, {
+		name:  "ids that lost their zeros in one file",
+		files: files{"a.csv": "member_id,dx\n7,I10", "b.csv": "member_id,sex\n007,F"},
+		err:   `have no patient in common: their first ids are "7" and "007"`,
+	}, {
+		name:  "a delivery whose id has another name",
+		files: files{"a.csv": "member_id,dx\np,I10", "b.csv": "mbr,dx\nq,I10"},
+		err:   `b.csv: no column is plainly the patient's id; it may be mbr`,
+	}, {
+		name:  "the names of vendors and of reports",
+		files: files{"a.csv": "PATID,Claim #,FST_DT,GDR_CD,STDPLAC,DIAG1,ECODE1\np,c1,2019-03-02,F,23,S0990XA,W19XXXA"},
+		want:  "patient,encounter,date,setting,sex,system,code\np,c1,2019-03-02,emergency,F,icd10cm,S0990XA\np,c1,2019-03-02,emergency,F,icd10cm,W19XXXA",
+	}})
+}
+
+func TestPublicReadingNamesNoPatient(t *testing.T) {
+	folder := files{
+		"all.csv": "member_id,dx\np,I10\nq,I10", "smith.csv": "member_id,svc_date,dx\nr,3/25/2019,I10\nr,3/2/2019,E119", "jones.pdf": "a chart",
+	}.write(t)
+	origin := mustRead(t, Options{}, folder).Origin()
+	public, private := strings.Join(origin.Reading, " "), strings.Join(origin.PrivateReading, " ")
+	for name, isPublic := range map[string]bool{"all.csv": true, "smith": false, "jones": false} {
+		if strings.Contains(public, name) != isPublic || !strings.Contains(private, name) {
+			t.Errorf("%s in:\n%s\n%s", name, public, private)
+		}
+	}
+	if origin.Files[0].Personal || !origin.Files[1].Personal {
+		t.Errorf("got the files %+v", origin.Files)
+	}
+}

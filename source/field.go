@@ -190,6 +190,7 @@ func (d *layoutDecoder) regexp(n *yamldoc.Node) *regexp.Regexp {
 func (d *layoutDecoder) lookupNamed(n *yamldoc.Node) *lookupLayout {
 	for _, l := range d.layout.lookups {
 		if l.name == d.Text(n) {
+			d.lookups = append(d.lookups, l)
 			return l
 		}
 	}

@@ -3,6 +3,8 @@ package source
 import (
 	"bytes"
 	"cmp"
+	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/claimml/claimml/internal/memory"
@@ -102,4 +104,26 @@ func groupScattered(pieces []*piece, total int) grouping {
 		}
 	}
 	return g
+}
+
+// checkJoin returns an error if there are files with codes and files without, and no patient is in both.
+// Their ids are then of two kinds, or one file's have lost their leading zeros.
+func (r *reading) checkJoin(pieces []*piece, g *grouping) error {
+	hasCodes := func(p *piece) bool { return r.inputs[p.file.index].layout.codes != nil }
+	with := slices.IndexFunc(pieces, hasCodes)
+	without := slices.IndexFunc(pieces, func(p *piece) bool { return !hasCodes(p) })
+	if with < 0 || without < 0 || pieces[0].file.numbered {
+		return nil
+	}
+	for patient := range g.patients() {
+		segments := g.segments[g.first[patient]:g.first[patient+1]]
+		first := hasCodes(pieces[segments[0].piece])
+		if slices.ContainsFunc(segments[1:], func(ref segmentRef) bool { return hasCodes(pieces[ref.piece]) != first }) {
+			return nil
+		}
+	}
+	a, b := pieces[with], pieces[without]
+	return fmt.Errorf("%s and %s have no patient in common: their first ids are %q and %q.\n"+
+		"Check that both columns hold the same kind of id, and that neither has lost its leading zeros",
+		r.inputs[a.file.index].member.Path, r.inputs[b.file.index].member.Path, a.patients.At(0), b.patients.At(0))
 }

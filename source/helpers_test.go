@@ -177,7 +177,7 @@ func (e example) run(t *testing.T) {
 		}
 	}
 	for _, part := range e.reading {
-		if reading := strings.Join(origin.Reading, "\n"); !strings.Contains(reading, part) {
+		if reading := strings.Join(origin.PrivateReading, "\n"); !strings.Contains(reading, part) {
 			t.Errorf("the reading lacks %q:\n%s", part, reading)
 		}
 	}

@@ -41,7 +41,18 @@ type selection struct {
 // A lookupLayout is a file that translates keys into values.
 type lookupLayout struct {
 	selection
-	key, value string
+	keys  []string // the first that a file has is its key
+	value string
+}
+
+// keyIn returns the column of a file that holds the keys, or -1.
+func (l *lookupLayout) keyIn(h header) int {
+	for _, key := range l.keys {
+		if matches := h.find(key); matches != nil {
+			return matches[0].column
+		}
+	}
+	return -1
 }
 
 // A tableLayout says what the rows of one kind of file hold. A field that is not given is nil.
@@ -50,6 +61,7 @@ type tableLayout struct {
 	fixed       []table.Field
 	skip, width int
 	drops       []dropRule
+	lookups     []*lookupLayout // those that its fields use
 
 	patient, encounter, provider *field
 	date, end, order             *field
@@ -97,8 +109,10 @@ func parseLayout(text string) (*layout, error) {
 
 type layoutDecoder struct {
 	yamldoc.Decoder
-	layout  *layout
-	columns []string // those named since the current table began
+	layout *layout
+	// What was named since the current table began.
+	columns []string
+	lookups []*lookupLayout
 }
 
 func (d *layoutDecoder) root(root *yamldoc.Node) {
@@ -134,7 +148,7 @@ func (d *layoutDecoder) setDateForm(to *dateForm) func(*yamldoc.Node) {
 
 // selected decodes a mapping that has the keys of a selection besides the given ones.
 func (d *layoutDecoder) selected(n *yamldoc.Node, s *selection, known yamldoc.Keys) {
-	d.columns = nil
+	d.columns, d.lookups = nil, nil
 	known["name"], known["sheet"] = d.SetText(&s.name), d.SetText(&s.sheet)
 	known["files"], known["has"] = d.SetTexts(&s.files), d.SetTexts(&s.has)
 	d.Mapping(n, known)
@@ -151,11 +165,14 @@ func (d *layoutDecoder) selected(n *yamldoc.Node, s *selection, known yamldoc.Ke
 
 func (d *layoutDecoder) lookup(n *yamldoc.Node) {
 	l := new(lookupLayout)
-	d.selected(n, &l.selection, yamldoc.Keys{"key": d.SetText(&l.key), "value": d.SetText(&l.value)})
-	if l.name == "" || l.key == "" || l.value == "" {
+	d.selected(n, &l.selection, yamldoc.Keys{"key": d.SetTexts(&l.keys), "value": d.SetText(&l.value)})
+	if l.name == "" || l.keys == nil || l.value == "" {
 		d.Failf(n.Line, "a lookup needs a name, a key and a value")
 	}
-	l.has = append(l.has, l.key, l.value)
+	l.has = append(l.has, l.value)
+	if len(l.keys) == 1 {
+		l.has = append(l.has, l.keys[0])
+	}
 	d.layout.lookups = append(d.layout.lookups, l)
 }
 
@@ -185,6 +202,7 @@ func (d *layoutDecoder) table(n *yamldoc.Node) {
 		known[key] = d.setField(to)
 	}
 	d.selected(n, &t.selection, known)
+	t.lookups = d.lookups
 	if t.patient == nil && (t.codes == nil || t.death != nil || t.enrolled != nil || t.drugCovered != nil || t.enrolment != nil) {
 		d.Failf(n.Line, "the table needs a patient; without one its rows are records of codes alone")
 	}

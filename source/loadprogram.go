@@ -10,11 +10,12 @@ import (
 	"github.com/claimml/claimml/source/table"
 )
 
-// A loadProgram is what matters of the SAS program that HCUP ships with a fixed-width file.
+// A loadProgram is what matters of the SAS program that HCUP ships with a file that has no header.
 type loadProgram struct {
 	path      string
-	infile    string // the data file's name, without its folder
-	fields    []table.Field
+	infile    string        // the data file's name, without its folder
+	fields    []table.Field // of fixed-width text
+	names     []string      // of delimited text, as the NRD is
 	skip      int
 	width     int // of a line; 0 if not stated
 	synthetic bool
@@ -26,6 +27,7 @@ var (
 	sasQuoted    = regexp.MustCompile(`['"]([^'"]*)['"]`)
 	sasOption    = regexp.MustCompile(`(?i)\b(FIRSTOBS|LRECL)\s*=\s*(\d{1,7})\b`)
 	sasInputItem = regexp.MustCompile(`^@\s*(\d{1,7})\s+([A-Za-z_]\w*)\s+\$?\s*[A-Za-z_]*(\d{1,5})\w*\.\d*`)
+	sasListItem  = regexp.MustCompile(`^([A-Za-z_]\w*)\s*:\s*\$?\w*\.\d*`)
 )
 
 // parseLoadProgram reads the INFILE and INPUT statements of a load program. An error starts with its
@@ -76,19 +78,26 @@ func (p *loadProgram) readInfile(statement string) {
 	}
 }
 
-// readInput reads items such as "@64 DX1 $CHAR5.", in which the informat's first number is the width.
+// readInput reads items such as "@64 DX1 $CHAR5.", in which the informat's first number is the width, or
+// else items with no position, such as "DX1 :$CHAR5.".
 func (p *loadProgram) readInput(items string, line int) error {
 	for {
 		next := strings.TrimLeft(items, blanks)
 		line += strings.Count(items[:len(items)-len(next)], "\n")
-		if next == ";" && p.fields != nil {
+		if next == ";" && (p.fields != nil || p.names != nil) {
 			return nil
 		}
 		if next == "" {
 			return fmt.Errorf("line %d: the INPUT statement has no end; the program may be cut off", line)
 		}
-		m := sasInputItem.FindStringSubmatch(next[:min(len(next), 256)])
-		if m == nil {
+		head := next[:min(len(next), 256)]
+		if m := sasListItem.FindStringSubmatch(head); m != nil && p.fields == nil {
+			p.names, items = append(p.names, m[1]), next[len(m[0]):]
+			line += strings.Count(m[0], "\n")
+			continue
+		}
+		m := sasInputItem.FindStringSubmatch(head)
+		if m == nil || p.names != nil {
 			found, _, _ := strings.Cut(next, "\n")
 			return fmt.Errorf("line %d: expected a position, a name and an informat, as in @64 DX1 $CHAR5., not %.40q", line, found)
 		}

@@ -1,15 +1,16 @@
 package source
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/claimml/claimml/source/table"
 )
@@ -31,6 +32,7 @@ var (
 	dataFile   = regexp.MustCompile(`(?i)\.(csv|tsv|asc|parquet|xlsx|sas7bdat|xpt|json|ndjson)$`)
 	asciiFile  = regexp.MustCompile(`(?i)\.asc$`)
 	plainText  = regexp.MustCompile(`(?i)\.(asc|txt|dat)$`)
+	csvFile    = regexp.MustCompile(`(?i)\.csv$`)
 	sasProgram = regexp.MustCompile(`(?i)\.sas$`)
 )
 
@@ -49,9 +51,7 @@ func (o *opener) openAll(ctx context.Context, members []*table.Member, l *layout
 			}
 		}
 	}
-	if err := o.findPrograms(ctx, members); err != nil {
-		return nil, err
-	}
+	o.findPrograms(ctx, members)
 	for _, m := range members {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -72,25 +72,23 @@ func (o *opener) openAll(ctx context.Context, members []*table.Member, l *layout
 }
 
 // findPrograms reads the load programs among the members, and those beside a text file that was named.
-// Another kind of SAS program is passed over.
-func (o *opener) findPrograms(ctx context.Context, members []*table.Member) error {
+// Another kind of SAS program, or one that cannot be read, is passed over.
+func (o *opener) findPrograms(ctx context.Context, members []*table.Member) {
 	if o.named != nil {
 		o.namedFound = slices.ContainsFunc(members, func(m *table.Member) bool { return !isLoadProgram(m) && o.named.describes(m.Name) })
-		return nil
+		return
 	}
 	candidates, listed := slices.Clone(members), map[string]bool{}
 	for _, m := range members {
-		if !plainText.MatchString(m.Name) || !m.Named && !asciiFile.MatchString(m.Name) || listed[filepath.Dir(m.File)] {
+		mayNeedOne := asciiFile.MatchString(m.Name) || csvFile.MatchString(m.Name) || m.Named && plainText.MatchString(m.Name)
+		if !mayNeedOne || listed[filepath.Dir(m.File)] {
 			continue
 		}
 		listed[filepath.Dir(m.File)] = true
 		entries, _ := os.ReadDir(filepath.Dir(m.File)) // a folder that cannot be listed has none to find
 		for _, entry := range entries {
 			if !entry.IsDir() && sasProgram.MatchString(entry.Name()) {
-				beside, err := table.Walk(ctx, filepath.Join(filepath.Dir(m.File), entry.Name()))
-				if err != nil {
-					return err
-				}
+				beside, _ := table.Walk(ctx, filepath.Join(filepath.Dir(m.File), entry.Name()))
 				candidates = append(candidates, beside...)
 			}
 		}
@@ -103,19 +101,19 @@ func (o *opener) findPrograms(ctx context.Context, members []*table.Member) erro
 		seen[filepath.Clean(m.Path)] = true
 		text, err := readText(m, "latin1") // only its comments can be other than ASCII
 		if err != nil {
-			return err
+			continue
 		}
 		if program, err := parseLoadProgram(text); err == nil {
 			program.path = m.Name
 			o.programs = append(o.programs, program)
 		}
 	}
-	return nil
 }
 
 // programFor returns the load program of a member, or nil.
 func (o *opener) programFor(m *table.Member) *loadProgram {
 	isText := m.Named || plainText.MatchString(m.Name)
+	isCSV := csvFile.MatchString(m.Name)
 	if p := o.named; p != nil {
 		if m.Named || p.describes(m.Name) || isText && !o.namedFound {
 			return p
@@ -123,12 +121,12 @@ func (o *opener) programFor(m *table.Member) *loadProgram {
 		return nil
 	}
 	for _, p := range o.programs {
-		if strings.EqualFold(p.infile, m.Name) && isText && !strings.HasSuffix(strings.ToLower(m.Name), ".csv") {
+		if strings.EqualFold(p.infile, m.Name) && (p.names != nil || isText && !isCSV) {
 			return p
 		}
 	}
 	for _, p := range o.programs {
-		if plainText.MatchString(m.Name) && p.describes(m.Name) {
+		if (plainText.MatchString(m.Name) || isCSV && p.names != nil) && p.describes(m.Name) {
 			return p
 		}
 	}
@@ -143,7 +141,8 @@ func (o *opener) open(ctx context.Context, m *table.Member) (in *input, err erro
 	in = &input{member: m, program: o.programFor(m)}
 	width, placedBy := 0, ""
 	if p := in.program; p != nil {
-		options.Fields, options.Skip, width, placedBy = p.fields, p.skip, p.width, "the load program "+p.path
+		options.Fields, options.Names, options.Skip = p.fields, p.names, p.skip
+		width, placedBy = p.width, "the load program "+p.path
 	} else if l, t := o.tableNamed(m); t != nil {
 		options.Fields, options.Skip, options.Sheet, width, placedBy = t.fixed, t.skip, t.sheet, t.width, "the layout "+l.name
 	} else if asciiFile.MatchString(m.Name) && o.named == nil && (m.Named || o.programs == nil) {
@@ -151,6 +150,9 @@ func (o *opener) open(ctx context.Context, m *table.Member) (in *input, err erro
 	}
 	if in.table, err = table.Open(m, options); err != nil {
 		return nil, err
+	}
+	if in.table.HeaderLine > 0 {
+		in.program = nil // the file names its own columns
 	}
 	if in.isFixedWidth() && width > 0 {
 		err = checkWidth(m, options, width, placedBy)
@@ -178,17 +180,16 @@ func checkWidth(m *table.Member, options table.Options, width int, placedBy stri
 		return err
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, table.MaxLine)
-	for line := 1; lines.Scan(); line++ {
-		if line <= options.Skip {
-			continue
-		}
-		if n := len([]rune(strings.TrimRight(lines.Text(), " \r"))); n > width {
-			return &table.Error{Path: m.Path, Line: line, Err: fmt.Errorf(
-				"it has %d characters, but %s is for lines of %d.\nUse the one for this file and year", n, placedBy, width)}
-		}
-		break
+	head, _ := io.ReadAll(io.LimitReader(file, 64<<10)) // the scan reports what cannot be read
+	lines := lineEnd.Split(string(head), options.Skip+2)
+	if len(lines) <= options.Skip {
+		return nil
 	}
-	return nil // the scan reports what cannot be read
+	if n := utf8.RuneCountInString(strings.TrimRight(lines[options.Skip], " \x1a")); n > width {
+		return &table.Error{Path: m.Path, Line: options.Skip + 1, Err: fmt.Errorf(
+			"it has %d characters, but %s is for lines of %d.\nUse the one for this file and year", n, placedBy, width)}
+	}
+	return nil
 }
+
+var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)

@@ -37,21 +37,18 @@ type input struct {
 	program *loadProgram // the one that placed its columns, if any
 	lines   []int        // for a file that a step made into a table, the source line of each line
 
-	layout   *tableLayout // nil for a file that is only looked up
-	lookups  []*lookupLayout
-	diskFile int // among the reading's files
-	rows     int
-	unread   []string // the names of its other columns
+	layout    *tableLayout // nil for a file that is only looked up
+	lookups   []*lookupLayout
+	diskFile  int // among the reading's files
+	rows      int
+	unread    []string // the names of its other columns
+	roles     string   // which column was given which role, if the layout was drafted from this file
+	dateOrder string   // "day" or "month", if its dates showed which comes first
+	personal  bool     // it holds one patient, and so may be named after them
 }
 
 // name returns the file's name as the reading gives it, with the folder if it is one part of many.
-// JSON files go unnamed, since they are often named after their patient and the reading is public.
-func (in *input) name() string {
-	if isJSON(in.member) {
-		return "the JSON files"
-	}
-	return cmp.Or(in.member.Dataset, in.member.Name)
-}
+func (in *input) name() string { return cmp.Or(in.member.Dataset, in.member.Name) }
 
 func (in *input) isFixedWidth() bool { return in.table.Format == table.FixedWidth }
 
@@ -212,12 +209,16 @@ func (s *selection) fitsName(m *table.Member) bool {
 // assign gives each file its table, and checks that nothing needed is missing.
 func (p *plan) assign(opened []*input, members []*table.Member) error {
 	used, programs, found := map[string]bool{}, map[string]bool{}, map[*selection]bool{}
+	var needed []*lookupLayout
 	for _, in := range opened {
-		if in.layout = p.layout.tableFor(in, p.options.Layout != ""); in.layout != nil {
-			found[&in.layout.selection] = true
+		if in.layout = p.layout.tableFor(in, p.options.Layout != ""); in.layout != nil && !found[&in.layout.selection] {
+			found[&in.layout.selection], needed = true, append(needed, in.layout.lookups...)
 		}
+	}
+	for _, in := range opened {
 		for _, l := range p.layout.lookups {
-			if l.fitsName(in.member) && in.header.lacking(l.has) == nil {
+			wanted := !l.optional || slices.Contains(needed, l)
+			if wanted && l.fitsName(in.member) && in.header.lacking(l.has) == nil && l.keyIn(in.header) >= 0 {
 				in.lookups, found[&l.selection] = append(in.lookups, l), true
 			}
 		}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -69,7 +70,6 @@ type reading struct {
 	races        dictionary[string]
 	tallies      tallies
 	files        []claims.File
-	remarks      []string
 	synthetic    bool
 }
 
@@ -86,7 +86,7 @@ func (r *reading) startChecksums(ctx context.Context) (sums []func() (string, er
 		path := in.member.File
 		if _, known := seen[path]; !known {
 			seen[path] = len(r.files)
-			r.files = append(r.files, claims.File{Path: path})
+			r.files = append(r.files, claims.File{Path: path, Personal: true})
 			sums = append(sums, sync.OnceValues(func() (string, error) { return table.Checksum(ctx, path)() }))
 		}
 		in.diskFile = seen[path]
@@ -121,7 +121,7 @@ func (r *reading) readFiles(ctx context.Context) error {
 		}
 		err := r.readFile(ctx, in, r.dates)
 		if errors.Is(err, errDayFirst) {
-			r.remarks = append(r.remarks, in.name()+": dates have the day first.")
+			in.dateOrder = "day"
 			err = r.readFile(ctx, in, seenDayFirst)
 		}
 		if err != nil {
@@ -134,8 +134,9 @@ func (r *reading) readFiles(ctx context.Context) error {
 func (r *reading) readLookup(ctx context.Context, in *input, l *lookupLayout) error {
 	into := cmp.Or(r.lookupTables[l], new(lookupTable))
 	r.lookupTables[l] = into
+	keys := l.keyIn(in.header)
 	summary, err := in.table.Scan(ctx, table.Scan{
-		Columns: []int{in.header.find(l.key)[0].column, in.header.find(l.value)[0].column},
+		Columns: []int{keys, in.header.find(l.value)[0].column},
 		Threads: r.options.Threads,
 		Merge: func(_ int, b *table.Block) error {
 			if b.Columns[0].Lists != nil || b.Columns[1].Lists != nil {
@@ -149,7 +150,7 @@ func (r *reading) readLookup(ctx context.Context, in *input, l *lookupLayout) er
 				if id, fresh := into.keys.intern(key); fresh {
 					into.values.Append(value)
 				} else if first := into.values.Bytes(int(id)); string(first) != string(value) {
-					return in.cellError(b.Line(row), l.key, fmt.Errorf("%s has the %s %s here, and %s before.\n"+
+					return in.cellError(b.Line(row), in.header.columns[keys].Name, fmt.Errorf("%s has the %s %s here, and %s before.\n"+
 						"A key that other files refer to must have one value", key, l.value, value, first))
 				}
 			}
@@ -202,8 +203,15 @@ func (r *reading) readFile(ctx context.Context, in *input, form dateForm) error 
 	if err := r.count(in, summary, workers); err != nil {
 		return err
 	}
+	in.personal = !in.numbered && haveOnePatient(pieces)
 	r.pieces = append(r.pieces, pieces...)
 	return r.resolve(in, workers)
+}
+
+func haveOnePatient(pieces []*piece) bool {
+	return !slices.ContainsFunc(pieces, func(p *piece) bool {
+		return p.segments() > 1 || !bytes.Equal(p.patients.Text, pieces[0].patients.Text)
+	})
 }
 
 // count adds what was counted in a file, and checks that the order of day and month was settled.
@@ -216,7 +224,7 @@ func (r *reading) count(in *input, summary table.Summary, workers []*rowReader) 
 		return &table.Error{Path: in.member.Path, Line: either.first.line, Err: errors.New(
 			"this date may have its day or its month first, and no other in the file tells which.\nSay which with --dates mdy or --dates dmy")}
 	} else if either != nil {
-		r.remarks = append(r.remarks, in.name()+": dates have the month first.")
+		in.dateOrder = "month"
 	}
 	delete(r.tallies, eitherOrder)
 	delete(r.tallies, onlyMonthFirst)
@@ -249,14 +257,14 @@ func (r *reading) origin(t *claims.Table) claims.Origin {
 	synthetic := r.synthetic || r.layout.synthetic || looksSynthetic(t)
 	for _, in := range r.inputs {
 		paths = append(paths, in.member.Path)
-		r.files[in.diskFile].Rows += in.rows
+		file := &r.files[in.diskFile]
+		file.Rows, file.Personal = file.Rows+in.rows, file.Personal && in.personal
 		synthetic = synthetic || in.program != nil && in.program.synthetic
 	}
-	reading := slices.Concat(r.describe(), r.remarks)
-	if t.Patients.Numbered {
-		reading = append(reading, "The records have no patient id, so each is a patient of its own.")
+	return claims.Origin{
+		Layout: r.layout.name, Files: r.files, Reading: r.describe(true), PrivateReading: r.describe(false),
+		Tallies: r.tallies.list(paths), Synthetic: synthetic,
 	}
-	return claims.Origin{Layout: r.layout.name, Files: r.files, Reading: reading, Tallies: r.tallies.list(paths), Synthetic: synthetic}
 }
 
 func looksSynthetic(t *claims.Table) bool {

@@ -20,6 +20,8 @@ var (
 	ndcUnsettled    = remarked("ten-digit NDCs that may be any of three, kept as written")
 	versionByDate   = remarked("codes valid in ICD-9 and ICD-10, settled by their date")
 	versionByOthers = remarked("codes valid in ICD-9 and ICD-10, settled by the file's other codes")
+	versionByForm   = remarked("codes that can only be of another ICD system than their column's, read as such")
+	describedCode   = remarked("codes followed by a description, read without it")
 	versionByOption = remarked("codes valid in ICD-9 and ICD-10, settled by --system")
 )
 
@@ -63,6 +65,9 @@ type resolver struct {
 func (r *reading) resolve(in *input, workers []*rowReader) error {
 	v := &resolver{reading: r, input: in, all: mergeSpellings(workers), code: map[spellingKey]codes.Code{}}
 	v.all = slices.DeleteFunc(v.all, v.isMark)
+	for _, s := range v.all {
+		v.cutDescription(s)
+	}
 	if err := v.settleSystems(); err != nil {
 		return err
 	}
@@ -128,112 +133,37 @@ func (v *resolver) isMark(s *spelling) bool {
 	return true
 }
 
+var withDescription = regexp.MustCompile(`^(\w*\d[\w.-]*\w)(?:\s*[-–:]\s*|\s+\(?)\pL{3}`)
+
+// cutDescription sets a spelling's code, which in "E11.9 - Type 2 diabetes" is the first word.
+func (v *resolver) cutDescription(s *spelling) {
+	s.code = s.text
+	isOwn := !s.system.Known() && s.system != anyDiagnosis && s.system != anyProcedure
+	if m := withDescription.FindStringSubmatch(s.text); m != nil && !isOwn && !v.holdsAnother(s.text[len(m[1]):]) {
+		s.code = m[1]
+		v.count(describedCode, s)
+	}
+}
+
+// holdsAnother reports whether text has a word that is plainly a diagnosis.
+func (v *resolver) holdsAnother(text string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(text, isCodeSeparator), func(word string) bool {
+		icd9, icd10 := v.vocab.DiagnosisVersions(word)
+		return icd10 || icd9 && len(word) > 3
+	})
+}
+
 func (v *resolver) count(why reason, s *spelling) { v.tallies.add(why, s.n, s.first) }
 
 func (v *resolver) errorAt(s *spelling, err error) error {
 	return v.input.cellError(s.first.line, s.column, err)
 }
 
-// versionEvidence counts the diagnoses that can be of only one ICD version.
-type versionEvidence struct {
-	icd9, icd10      int
-	dated, againstIt int // those with a date, and those whose date tells the other version
-}
-
-func (e *versionEvidence) add(system codes.System, s *spelling) {
-	contrary := icd10Era
-	if system == codes.ICD9CM {
-		e.icd9 += s.n
-	} else {
-		e.icd10, contrary = e.icd10+s.n, icd9Era
-	}
-	if s.era != anyEra {
-		e.dated += s.n
-	}
-	if s.era == contrary {
-		e.againstIt += s.n
-	}
-}
-
-// datesAreReal allows for the odd claim in the wrong version, but not for dates that were shifted.
-func (e *versionEvidence) datesAreReal() bool { return e.againstIt*10 <= e.dated }
-
-// settleSystems gives each spelling its system.
-func (v *resolver) settleSystems() error {
-	var (
-		evidence versionEvidence
-		open     []*spelling
-	)
-	for _, s := range v.all {
-		system := s.system
-		switch system {
-		case noSystem:
-			return v.errorAt(s, fmt.Errorf("the code %s has no system.\nGive one in its row, or for all such rows with --system", s.text))
-		case anyProcedure:
-			system = procedureSystem(s.text)
-		case anyDiagnosis:
-			icd9, icd10 := v.vocab.DiagnosisVersions(s.text)
-			if system = codes.ICD10CM; icd9 == icd10 {
-				open = append(open, s)
-				continue
-			} else if icd9 {
-				system = codes.ICD9CM
-			}
-		}
-		if system == codes.ICD9CM || system == codes.ICD10CM {
-			evidence.add(system, s)
-		}
-		v.code[s.spellingKey] = codes.Code{System: system}
-	}
-	for _, s := range open {
-		system, why := v.settleVersion(s, evidence)
-		if both, _ := v.vocab.DiagnosisVersions(s.text); !both { // of neither version, so it matters little
-			system, why = cmp.Or(system, codes.ICD10CM), reason{}
-		}
-		if system == "" {
-			return v.errorAt(s, fmt.Errorf("%s is both an ICD-9 and an ICD-10 code, and neither a real date nor the other codes tell which.\n"+
-				"Say which with --system icd9cm or --system icd10cm, or name a version column with --column version=NAME", s.text))
-		}
-		if why.text != "" {
-			v.count(why, s)
-		}
-		v.code[s.spellingKey] = codes.Code{System: system}
-	}
-	return nil
-}
-
-func (v *resolver) settleVersion(s *spelling, evidence versionEvidence) (codes.System, reason) {
-	switch {
-	case v.system == codes.ICD9CM || v.system == codes.ICD10CM:
-		return v.system, versionByOption
-	case s.era == icd9Era && evidence.datesAreReal():
-		return codes.ICD9CM, versionByDate
-	case s.era == icd10Era && evidence.datesAreReal():
-		return codes.ICD10CM, versionByDate
-	case evidence.icd9 > 0 && evidence.icd10 == 0:
-		return codes.ICD9CM, versionByOthers
-	case evidence.icd10 > 0 && evidence.icd9 == 0:
-		return codes.ICD10CM, versionByOthers
-	}
-	return "", reason{}
-}
-
-// procedureSystem goes by form: HCPCS has five characters, ICD-9 fewer and ICD-10-PCS seven.
-func procedureSystem(text string) codes.System {
-	if _, form := codes.Normalize(codes.HCPCS, text); form == codes.Clean {
-		return codes.HCPCS
-	}
-	if icd9, _ := codes.ProcedureVersions(text); icd9 {
-		return codes.ICD9PCS
-	}
-	return codes.ICD10PCS
-}
-
 // normalize gives the spellings of one system their values.
 func (v *resolver) normalize(system codes.System, column []*spelling) error {
 	texts := make([]string, len(column))
 	for i, s := range column {
-		texts[i] = s.text
+		texts[i] = s.code
 	}
 	// Fixed-width text has not passed through a numeric type.
 	if err := v.vocab.CheckZeros(system, texts); err != nil && !v.input.isFixedWidth() {
@@ -241,7 +171,7 @@ func (v *resolver) normalize(system codes.System, column []*spelling) error {
 	}
 	var tenDigits []*spelling
 	for _, s := range column {
-		value, form := codes.Normalize(system, s.text)
+		value, form := codes.Normalize(system, s.code)
 		switch form {
 		case codes.NoCode:
 			v.count(noCodeMark, s)
@@ -281,6 +211,9 @@ func (v *resolver) checkMalformed(system codes.System, text string) error {
 func (v *resolver) isSeveralCodes(system codes.System, text string) bool {
 	if system != codes.ICD9CM && system != codes.ICD10CM {
 		return false
+	}
+	if m := withDescription.FindStringSubmatch(text); m != nil {
+		return v.holdsAnother(text[len(m[1]):])
 	}
 	parts := strings.FieldsFunc(text, isCodeSeparator)
 	return len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool {

@@ -189,10 +189,21 @@ func (r *rowReader) read(b *table.Block) (care, followUp *piece, err error) {
 	p := r.readPatients()
 	p.encounter, p.provider = r.readIDs(&r.encounter), r.readIDs(&r.provider)
 	p.date, p.end, p.birth = r.date.ofRuns(r), r.end.ofRuns(r), r.birth.ofRuns(r)
+	r.dropEarlyEnds(p)
 	p.age, p.weight, p.order = r.age.ofRuns(r), r.weight.ofRuns(r), r.order.ofRuns(r)
 	p.setting, p.sex, p.race = r.setting.ofRuns(r), r.sex.ofRuns(r), r.race.ofRuns(r)
 	r.readEvents(p)
 	return p, r.person.read(r, p), r.failure
+}
+
+// dropEarlyEnds removes each end that comes before its claim's first day.
+func (r *rowReader) dropEarlyEnds(p *piece) {
+	for i := range min(len(p.date), len(p.end)) {
+		if p.end[i] < p.date[i] && p.end[i] != claims.NoDay {
+			p.end[i] = claims.NoDay
+			r.tallies.add(earlyEnd, r.runs[i].end-r.runs[i].first, r.place(r.runs[i].first))
+		}
+	}
 }
 
 // findStarts marks the rows that start a run.

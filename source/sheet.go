@@ -74,7 +74,7 @@ func recognise(in *input, choices map[string]choice) *sheet {
 	return s
 }
 
-var mayBePatient = regexp.MustCompile(`(?i)(id|no|nbr|num|number|key)$|member|patient|person|subscriber|enrollee|client|mrn`)
+var mayBePatient = regexp.MustCompile(`(?i)(id|no|nbr|num|number|key)$|member|patient|person|subscriber|enrollee|client|mrn|^(mbr|memb|pat|pt|bene|subject|hicn|mbi|ssn)$`)
 
 // findDoubts asks who the patient is, unless that is plain. Records that were wrongly taken for patients
 // would put one person on both sides of a split.
@@ -143,5 +143,5 @@ func (s *sheet) describe() string {
 			parts = append(parts, r.name+" from "+listed(s.columns[r.name]))
 		}
 	}
-	return s.input.name() + ": " + strings.Join(parts, "; ") + "."
+	return strings.Join(parts, "; ")
 }

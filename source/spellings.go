@@ -44,6 +44,7 @@ type spelling struct {
 	spellingKey
 	count
 	column string // where it was first seen
+	code   string // the text without any description, once the file is read
 }
 
 type spellingKey struct {
@@ -83,7 +84,7 @@ func (r *rowReader) spell(in *lexicon, cell []byte, row int, column string) clai
 	} else if fresh {
 		in.ids = append(in.ids, claims.CodeID(len(s.list)))
 		key := spellingKey{in.system, in.era, string(table.Unguard(cell))}
-		s.list, s.uses = append(s.list, spelling{key, count{first: r.place(row)}, column}), append(s.uses, 0)
+		s.list, s.uses = append(s.list, spelling{key, count{first: r.place(row)}, column, ""}), append(s.uses, 0)
 	}
 	return in.ids[i]
 }
@@ -113,7 +114,7 @@ func (s *spellings) scope(name, version []byte) (*scope, error) {
 		if len(s.bySystem) == maxSystems {
 			return nil, fmt.Errorf("the file names over %d code systems.\nCheck which column holds the system", maxSystems)
 		}
-		found = &scope{byDate: s.useDates && system == anyDiagnosis}
+		found = &scope{byDate: s.useDates && (system == anyDiagnosis || system == anyProcedure)}
 		for i := range found.eras {
 			found.eras[i].system, found.eras[i].era = system, era(i)
 		}

@@ -26,6 +26,7 @@ var (
 	notASex        = dropped("sexes that are neither female nor male")
 	sexesDisagree  = dropped("sexes of patients whose rows disagree")
 	noSpanStart    = dropped("enrolment spans with no first day, or that end before they start")
+	earlyEnd       = dropped("end dates that come before their claim starts")
 	notLookedUp    = remarked("values that the table they refer to lacks")
 	ownPatient     = remarked("records with no patient id, each read as a patient of its own")
 	rowWithoutCode = remarked("rows with no code, which keep their patient")

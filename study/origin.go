@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/report"
@@ -23,8 +22,12 @@ func DataRead(rule report.Rule, origin claims.Origin, attritions ...[]Step) repo
 	if origin.Layout != "" {
 		section.Blocks = append(section.Blocks, report.Paragraph("The data were read with the layout "+origin.Layout+"."))
 	}
+	reading := origin.Reading
+	if rule.Private && origin.PrivateReading != nil {
+		reading = origin.PrivateReading
+	}
 	section.Blocks = append(section.Blocks,
-		filesTable(rule, origin.Files, rowsBetray(rule, origin, attritions)), report.List(origin.Reading), talliesTable(rule, origin))
+		filesTable(rule, origin.Files, rowsBetray(rule, origin, attritions)), report.List(reading), talliesTable(rule, origin))
 	return section
 }
 
@@ -105,23 +108,22 @@ func talliesTable(rule report.Rule, origin claims.Origin) report.Table {
 	return table
 }
 
-// publicFiles returns the files as public outputs name them. A great many files may be one for
-// each patient, named by id, so they become one entry: their common folder, with the checksum of
+const unnamedFiles = "(unnamed files)"
+
+// publicFiles returns the files as public outputs name them. Where some hold one patient, and
+// may be named after them, or there are a great many, they become one entry with the checksum of
 // their checksums.
 func publicFiles(files []claims.File) []claims.File {
 	const mostListed = 40
-	if len(files) <= mostListed {
+	if len(files) <= mostListed && !slices.ContainsFunc(files, func(f claims.File) bool { return f.Personal }) {
 		return files
 	}
 	var all claims.File
-	folder, sums := filepath.Dir(files[0].Path), sha256.New()
+	sums := sha256.New()
 	for _, file := range files {
-		for folder != filepath.Dir(folder) && !strings.HasPrefix(file.Path, folder+string(filepath.Separator)) {
-			folder = filepath.Dir(folder)
-		}
 		all.Rows += file.Rows
 		fmt.Fprintln(sums, file.SHA256)
 	}
-	all.Path, all.SHA256 = folder+" (many files)", hex.EncodeToString(sums.Sum(nil))
+	all.Path, all.SHA256 = unnamedFiles, hex.EncodeToString(sums.Sum(nil))
 	return []claims.File{all}
 }

@@ -236,7 +236,18 @@ func TestRunNamesNoFileOfOnePatient(t *testing.T) {
 	if err := json.Unmarshal([]byte(filesIn(t, dir)[RunFile]), &run); err != nil {
 		t.Fatal(err)
 	}
-	if run.Seed != 9 || len(run.Inputs) != 1 || run.Inputs[0].Name != "icu (many files)" || len(run.Seconds) != 5 || run.Seconds["fit"] != 1.2346 {
+	if run.Seed != 9 || len(run.Inputs) != 1 || run.Inputs[0].Name != unnamedFiles || len(run.Seconds) != 5 || run.Seconds["fit"] != 1.2346 {
 		t.Errorf("run.json holds %+v", run)
+	}
+}
+
+func TestCommandNamesNoFileOfOnePatient(t *testing.T) {
+	run := Run{
+		Command:    []string{"claimml", "risk", "smith.csv", "./jones/", "--test=other.csv", "--seed", "1"},
+		Origin:     claims.Origin{Files: []claims.File{{Path: "smith.csv", Personal: true}, {Path: filepath.Join("jones", "a.csv"), Personal: true}}},
+		TestOrigin: claims.Origin{Files: []claims.File{{Path: "other.csv"}}},
+	}
+	if got, want := strings.Join(run.publicCommand(), " "), "claimml risk (unnamed files) --test=other.csv --seed 1"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -2,7 +2,10 @@ package study
 
 import (
 	"math"
+	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/claimml/claimml/claims"
 )
@@ -52,9 +55,31 @@ func (r *Results) WriteRun(run Run) error {
 		CodeTables []Checksum `json:"code_tables"`
 		Seconds    Seconds    `json:"seconds"`
 	}{
-		run.Version, runtime.GOOS + "/" + runtime.GOARCH, run.Command, run.Seed, run.Origin.Layout, run.Origin.Synthetic,
+		run.Version, runtime.GOOS + "/" + runtime.GOARCH, run.publicCommand(), run.Seed, run.Origin.Layout, run.Origin.Synthetic,
 		checksums(run.Origin), checksums(run.TestOrigin), append([]Checksum{}, run.CodeTables...), run.Seconds,
 	})
+}
+
+// publicCommand returns the command line without the inputs that [publicFiles] leaves unnamed, or their folders.
+func (run Run) publicCommand() []string {
+	hidden := map[string]bool{}
+	for _, files := range [][]claims.File{run.Origin.Files, run.TestOrigin.Files} {
+		if slices.Equal(publicFiles(files), files) {
+			continue
+		}
+		for _, file := range files {
+			for path := filepath.Clean(file.Path); !hidden[path]; path = filepath.Dir(path) {
+				hidden[path] = true
+			}
+		}
+	}
+	command := slices.Clone(run.Command)
+	for i, word := range command {
+		if value := strings.TrimPrefix(word, "--test="); hidden[filepath.Clean(value)] {
+			command[i] = strings.TrimSuffix(word, value) + unnamedFiles
+		}
+	}
+	return slices.CompactFunc(command, func(a, b string) bool { return a == unnamedFiles && a == b })
 }
 
 func checksums(origin claims.Origin) []Checksum {

@@ -61,7 +61,7 @@ func (d *dataFlags) read(ctx context.Context, app *app, vocab *codes.Vocab, path
 		return nil, err
 	}
 	origin := data.Origin()
-	app.notef("Layout %s. %s", origin.Layout, strings.Join(origin.Reading, "\n"))
+	app.notef("Layout %s. %s", origin.Layout, strings.Join(origin.PrivateReading, "\n"))
 	for _, tally := range origin.Tallies {
 		if tally.Dropped {
 			app.notef("Dropped %s: %d, first at %s:%d.", tally.Reason, tally.Count, tally.File, tally.Line)

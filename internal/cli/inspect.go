@@ -110,11 +110,11 @@ func (o *inspectOptions) saveLayout(ctx context.Context, app *app, paths []strin
 
 func newInspection(origin claims.Origin, summary *source.Summary) *inspection {
 	result := &inspection{
-		Layout: origin.Layout, Synthetic: origin.Synthetic, Summary: summary, Reading: origin.Reading,
+		Layout: origin.Layout, Synthetic: origin.Synthetic, Summary: summary, Reading: origin.PrivateReading,
 		Dropped: []inspectedTally{}, Repaired: []inspectedTally{},
 	}
 	for _, file := range origin.Files {
-		result.Files = append(result.Files, inspectedFile(file))
+		result.Files = append(result.Files, inspectedFile{file.Path, file.SHA256, file.Rows})
 	}
 	for _, t := range origin.Tallies {
 		list := &result.Repaired
