@@ -9,6 +9,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/study"
 	"github.com/claimml/claimml/study/risk"
@@ -45,7 +46,13 @@ func (a *app) printRisk(result *risk.Result, folder string) error {
 }
 
 func printTargets(w io.Writer, m risk.Metrics) {
-	fmt.Fprintln(w, "target\tpatients\tcases\tAUC\tage and sex\tAUPRC\tfigures by\t")
+	heading := "age and sex"
+	if m.Design != nil && m.Design.IsForecast() {
+		heading = "baseline"
+		fmt.Fprintf(w, "A forecast of the %d days after %s, from the %d days up to it. The baseline is age, sex and encounters.\n",
+			m.Design.Horizon, indexInWords(m.Design.Index), m.Design.Lookback)
+	}
+	fmt.Fprintf(w, "target\tpatients\tcases\tAUC\t%s\tAUPRC\tfigures by\t\n", heading)
 	for _, t := range m.Targets {
 		baseline := ""
 		if t.Baseline != nil {
@@ -56,6 +63,13 @@ func printTargets(w io.Writer, m risk.Metrics) {
 	if len(m.Targets) > 1 {
 		fmt.Fprintf(w, "mean\t\t\t%v\t\t%s\t\t\n", m.MeanAUC, m.MeanAUPRC.Brief())
 	}
+}
+
+func indexInWords(index cohort.Index) string {
+	if date, dated := index.Date(); dated {
+		return date.String()
+	}
+	return "the day when " + index.Rule().Name() + " is first met"
 }
 
 func printComparisons(w io.Writer, m risk.Metrics) {

@@ -18,7 +18,7 @@ type composer struct {
 
 func (c composer) document(m Metrics, version string) report.Document {
 	doc := report.Document{
-		Subtitle: "Who has the condition without the code? Method: " + c.methodTitle() + ".",
+		Subtitle: c.question() + " Method: " + c.methodTitle() + ".",
 		Lead:     []report.Block{study.SyntheticWarning(c.origin), c.coverageCallout()},
 		Footer:   fmt.Sprintf("Made by claimml %s with seed %d. run.json has the command and the checksums.", version, c.Seed),
 	}
@@ -34,6 +34,16 @@ func (c composer) document(m Metrics, version string) report.Document {
 	}
 	doc.Sections = append(doc.Sections, c.methods(), c.dataRead())
 	return doc
+}
+
+func (c composer) question() string {
+	switch {
+	case !c.IsForecast():
+		return "Who has the condition without the code?"
+	case len(c.targets) == 1 && isDeath(c.targets[0].Outcome):
+		return fmt.Sprintf("A forecast: who will die within %d days?", c.Horizon)
+	}
+	return fmt.Sprintf("A forecast: who will get it within %d days?", c.Horizon)
 }
 
 func (c composer) methodTitle() string {
@@ -74,7 +84,12 @@ func (c composer) coverageCallout() report.Callout {
 func (c composer) commonCautions() []string {
 	cautions := []string{"This is no forecast: the features come from the same claims as the label. " +
 		"And the label is the code, not the disease, so uncoded cases count as controls."}
-	if !c.hasDemographics {
+	if c.IsForecast() {
+		cautions = c.forecastCautions()
+	}
+	if !c.hasDemographics && c.IsForecast() {
+		cautions = append(cautions, "The data gives neither age nor sex, so the baseline knows only the number of encounters.")
+	} else if !c.hasDemographics {
 		cautions = append(cautions, "The data gives neither age nor sex, so the baseline is a coin toss and easy to beat.")
 	}
 	if c.model.Memorises() {
@@ -88,10 +103,20 @@ func (c composer) whom(f *study.Findings) string {
 	switch {
 	case c.test == nil:
 		return fmt.Sprintf("trained on %s patients, with no test set (the figures are by %s)", many(f.TrainRows), f.Validation)
+	case c.TestFrom != nil:
+		return fmt.Sprintf("trained on %s patients and tested on %s others at a later time", many(f.TrainRows), many(f.TestRows))
 	case c.Test != nil:
 		return fmt.Sprintf("trained on %s patients and tested on %s others from separate data", many(f.TrainRows), many(f.TestRows))
 	}
 	return fmt.Sprintf("trained on %s patients and tested on %s others, set aside at random", many(f.TrainRows), many(f.TestRows))
+}
+
+// cohortText says who was studied, without a horizon, if not everyone.
+func (c composer) cohortText() string {
+	if c.Cohort == nil {
+		return ""
+	}
+	return " The patients are those with " + c.named(c.Cohort) + "."
 }
 
 // many words a count within a sentence, where a bare asterisk would not read.
@@ -104,15 +129,18 @@ func many(count report.Count) string {
 
 func (c composer) overview(m Metrics) []report.Block {
 	baseline := func(figure func(*study.Baseline) report.Figure) string {
-		return "Age and sex: " + m.mean(func(t TargetMetrics) report.Figure {
+		return capital(c.baselineName()) + ": " + m.mean(func(t TargetMetrics) report.Figure {
 			if t.Baseline == nil {
 				return t.AUC // unknown too
 			}
 			return figure(t.Baseline)
 		}).Brief()
 	}
-	text := fmt.Sprintf("For each of %d targets, a model estimates the chance that a patient has one of its codes, from the rest of "+
-		"their record. The first was %s.", len(m.Targets), c.whom(m.Targets[0].Findings))
+	estimate := "the chance that a patient has one of its codes, from the rest of their record." + c.cohortText()
+	if c.IsForecast() {
+		estimate = c.forecastText("who is free of it gets it")
+	}
+	text := fmt.Sprintf("For each of %d targets, a model estimates %s The first was %s.", len(m.Targets), estimate, c.whom(m.Targets[0].Findings))
 	if !slices.ContainsFunc(c.targets, func(t *Target) bool { return t.train.unknown+t.test.unknown > 0 }) {
 		text = strings.Replace(text, "The first was", "Each was", 1)
 	}
@@ -129,7 +157,7 @@ func (c composer) overview(m Metrics) []report.Block {
 				Value: m.mean(func(t TargetMetrics) report.Figure { return t.AUCWithout }),
 			},
 			{Label: "Mean AUPRC", Value: m.MeanAUPRC, Beside: baseline(func(b *study.Baseline) report.Figure { return b.AUPRC })},
-			{Label: "Beat age and sex", Beside: "Targets whose gain in AUC has an interval above 0", Value: report.Text(fmt.Sprintf("%d of %d", len(namesWhere(m, beatsBaseline)), len(m.Targets)))},
+			{Label: "Beat " + c.baselineName(), Beside: "Targets whose gain in AUC has an interval above 0", Value: report.Text(fmt.Sprintf("%d of %d", len(namesWhere(m, beatsBaseline)), len(m.Targets)))},
 		},
 		report.Callout{Warning: true, Title: "What to distrust", Items: append(overviewCautions(m), c.commonCautions()...)},
 	}
@@ -194,8 +222,8 @@ func (c composer) summary(m Metrics) report.Section {
 	const topVariables = 4
 	table := report.Table{
 		Name: "summary", Caption: "Each target's model",
-		Columns: []string{"Target", "Cases", "AUC", "Age and sex", "Audited AUC", "AUPRC", "Calibration slope"},
-		Note: "Cases are counted over all patients. Age and sex is the AUC of a model of those alone. " +
+		Columns: []string{"Target", "Cases", "AUC", capital(c.baselineName()), "Audited AUC", "AUPRC", "Calibration slope"},
+		Note: "Cases are counted over all patients. " + capital(c.baselineName()) + " is the AUC of a model of those alone. " +
 			"The audited AUC is the model's with the codes that nearly give the label away masked from the test patients.",
 	}
 	tops := report.Table{
@@ -222,21 +250,21 @@ func (c composer) summary(m Metrics) report.Section {
 	}
 	section := report.Section{Title: "Summary", Blocks: []report.Block{table, chart, tops}}
 	if !c.inFull {
-		section.Blocks = []report.Block{manyTargetCharts(m, scatter), table, tops}
+		section.Blocks = []report.Block{c.manyTargetCharts(m, scatter), table, tops}
 	}
 	return section
 }
 
 // manyTargetCharts shows every target as a point, where a row for each would fill pages.
-func manyTargetCharts(m Metrics, aucs report.Series) report.Row {
+func (c composer) manyTargetCharts(m Metrics, aucs report.Series) report.Row {
 	slopes := report.Series{Kind: report.Scatter}
 	for _, t := range m.Targets {
 		slopes.X, slopes.Y = append(slopes.X, value(t.Prevalence)), append(slopes.Y, value(t.Slope))
 	}
 	return report.Row{
 		report.Chart{
-			Name: "auc", Title: "The model against age and sex", Caption: "Each point is a target. Above the line, codes add to age and sex.",
-			X: report.Axis{Label: "AUC of age and sex alone", Min: 0.4, Max: 1}, Y: report.Axis{Label: "AUC of the model", Min: 0.4, Max: 1},
+			Name: "auc", Title: "The model against " + c.baselineName(), Caption: "Each point is a target. Above the line, codes add to those.",
+			X: report.Axis{Label: "AUC of " + c.baselineName() + " alone", Min: 0.4, Max: 1}, Y: report.Axis{Label: "AUC of the model", Min: 0.4, Max: 1},
 			Series: []report.Series{aucs, {Kind: report.Guide, X: []float64{0, 1}, Y: []float64{0, 1}}},
 		},
 		report.Chart{

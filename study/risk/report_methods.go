@@ -12,22 +12,33 @@ import (
 
 // methods returns the paragraphs for a manuscript.
 func (c composer) methods() report.Section {
-	section := report.Section{Title: "Methods", Blocks: []report.Block{
-		report.Note("Written for a manuscript. Add where the data came from, and why."),
-		report.Paragraph(c.outcomeText() + " " + c.featuresText()),
-		report.Paragraph(c.splitText() + " " + c.modelText()),
-		report.Paragraph("We measured discrimination by the areas under the ROC and precision-recall curves, calibration by its slope, " +
-			"its intercept and observed over expected cases, and clinical use by net benefit. The comparator was a ridge logistic regression on " +
-			"sex and on age, with five-year steps for each sex; AUCs were compared by DeLong's paired test. The 95% intervals are for the " +
-			"resampling of patients (infinitesimal jackknife)."),
-	}}
+	design, encounters := []string{c.outcomeText() + " " + c.featuresText()}, ""
+	if c.IsForecast() {
+		design = []string{c.eligibilityText(), c.followUpText(), c.windowsText() + c.excludedText() + " " + c.featuresText()}
+		encounters = ", and on the logarithm of the number of encounters, with a step for each doubling"
+	}
+	section := report.Section{Title: "Methods", Blocks: []report.Block{report.Note("Written for a manuscript. Add where the data came from, and why.")}}
+	for _, paragraph := range design {
+		section.Blocks = append(section.Blocks, report.Paragraph(paragraph))
+	}
+	section.Blocks = append(section.Blocks,
+		report.Paragraph(c.splitText()+" "+c.modelText()),
+		report.Paragraph("We measured discrimination by the areas under the ROC and precision-recall curves, calibration by its slope, "+
+			"its intercept and observed over expected cases, and clinical use by net benefit. The comparator was a ridge logistic regression on "+
+			"sex and on age, with five-year steps for each sex"+encounters+"; AUCs were compared by DeLong's paired test. The 95% intervals are for the "+
+			"resampling of patients (infinitesimal jackknife)."))
+	for _, d := range c.definitions() {
+		if !d.IsSelector() {
+			section.Blocks = append(section.Blocks, report.Paragraph("The definition “"+d.Name()+"”:"), report.Verbatim(d.String()))
+		}
+	}
 	if targets := c.targets; len(targets) > 1 {
 		table := report.Table{
 			Name: "models", Caption: "Each target's model", Columns: []string{"Target", "Features", "Model"}, FileOnly: !c.inFull,
 		}
 		for _, t := range targets {
 			table.Rows = append(table.Rows, []report.Cell{
-				report.Text(t.Outcome.String()), report.Number(float64(t.Recipe.Shape().Columns), 0), report.Text(t.findings.Description),
+				report.Text(spelled(t.Outcome)), report.Number(float64(t.Recipe.Shape().Columns), 0), report.Text(t.findings.Description),
 			})
 		}
 		section.Blocks = append(section.Blocks, table)
@@ -36,21 +47,28 @@ func (c composer) methods() report.Section {
 }
 
 func (c composer) outcomeText() string {
-	target := "the target"
+	target := "a match of the target"
 	if targets := c.targets; len(targets) == 1 {
-		target = titled(targets[0].Description, spelled(targets[0].Outcome))
+		target = c.named(targets[0].Outcome)
 	}
-	text := "A patient with any code of " + target + " was a case. A patient with a truncated code that might have been one was excluded, " +
+	text := "A patient with " + target + " was a case. A patient with a truncated code that might have been one was excluded, " +
 		"and the rest were controls. Before any feature was made, we removed the target's codes, truncated codes that might have been them, and " +
 		"any ready-made groups or DRGs that could have been derived from them."
-	if len(c.Exclude) > 0 {
-		selectors := make([]string, len(c.Exclude))
-		for i, set := range c.Exclude {
-			selectors[i] = set.Selector()
-		}
-		text += " We also removed " + strings.Join(selectors, "; ") + "."
+	if c.Cohort != nil {
+		text = "We studied the patients with " + c.named(c.Cohort) + ". " + text
 	}
-	return text
+	return text + c.excludedText()
+}
+
+func (c composer) excludedText() string {
+	if len(c.Exclude) == 0 {
+		return ""
+	}
+	selectors := make([]string, len(c.Exclude))
+	for i, set := range c.Exclude {
+		selectors[i] = set.Selector()
+	}
+	return " We hid " + strings.Join(selectors, "; ") + " from the model."
 }
 
 func (c composer) featuresText() string {
@@ -61,7 +79,7 @@ func (c composer) featuresText() string {
 			systems = append(systems, system.Title())
 		}
 	}
-	text := fmt.Sprintf("Each remaining code (%s) gave a flag at each of its levels (%s), if at least %d training patients had it.",
+	text := fmt.Sprintf("Each code (%s) that was left gave a flag at each of its levels (%s), if at least %d training patients had it.",
 		inWords(systems), inWords(recipe.Levels), c.leastPatients(c.Method))
 	used := slices.DeleteFunc(slices.Clone(demographics), func(d features.Demographic) bool {
 		return recipe.Without(d).Shape() == recipe.Shape()
@@ -72,12 +90,17 @@ func (c composer) featuresText() string {
 	if len(c.targets) == 1 {
 		text += fmt.Sprintf(" That made %s features.", report.Number(float64(recipe.Shape().Columns), 0))
 	}
+	if c.IsForecast() {
+		return text
+	}
 	return text + " The number of codes was no feature, since on a record with a fixed number of slots it reveals the removed ones."
 }
 
 func (c composer) splitText() string {
 	const unseen = " Features, tuning, calibration and thresholds used the training patients only."
 	switch {
+	case c.TestFrom != nil:
+		return c.timeSplitText() + unseen
 	case c.Test != nil:
 		return "We tested on separate data, less any patient who was also in the training data." + unseen
 	case c.test == nil:

@@ -23,8 +23,12 @@ type targetComposer struct {
 
 func (t targetComposer) firstScreen(commonCautions []string) []report.Block {
 	f := t.figures
-	text := fmt.Sprintf("The model estimates the chance that a patient has a code of %s, from the rest of their record: it never sees those codes. "+
-		"It was %s.", titled(t.Description, spelled(t.Outcome)), t.whole.whom(f.Findings))
+	text := fmt.Sprintf("The model estimates the chance that a patient has %s, from the rest of their record: it never sees those codes.%s It",
+		t.whole.named(t.Outcome), t.whole.cohortText())
+	if t.whole.IsForecast() {
+		text = t.forecastText() + " The model"
+	}
+	text += " was " + t.whole.whom(f.Findings) + "."
 	if !f.Cases.Suppressed() && !f.Rows.Suppressed() {
 		text += fmt.Sprintf(" In all, %v of the %v are cases.", f.Cases, f.Rows)
 	}
@@ -46,8 +50,8 @@ func (t targetComposer) verdict() string {
 	if f.Baseline == nil {
 		return ""
 	}
-	text := fmt.Sprintf("Shown a case and a control, it gives the case the higher risk %.0f times in 100; age and sex alone do so %.0f times.",
-		100*value(f.AUC), 100*value(f.Baseline.AUC))
+	text := fmt.Sprintf("Shown a case and a control, it gives the case the higher risk %.0f times in 100; %s alone do so %.0f times.",
+		100*value(f.AUC), f.Baseline.Name, 100*value(f.Baseline.AUC))
 	if i := slices.IndexFunc(f.Top, func(top study.Top) bool { return top.Share >= 0.05 && !top.Flagged.Suppressed() }); i >= 0 {
 		text += fmt.Sprintf(" Among the %.0f%% of patients with the highest risk, %s are cases, against %s of all.",
 			100*f.Top[i].Share, f.Top[i].PPV.Brief(), f.Prevalence.Brief())
@@ -70,7 +74,9 @@ func (t targetComposer) cautions() []string {
 	}
 	const notable, lopsided = 0.02, 5
 	cases, controls := float64(t.empty.cases)/float64(t.train.cases), float64(t.empty.controls)/float64(t.train.controls)
-	if cases >= notable && cases > lopsided*controls && !t.whole.rule.Small(t.empty.cases, t.train.cases-t.empty.cases) {
+	if t.whole.IsForecast() {
+		cautions = append(cautions, t.followUpCautions()...)
+	} else if cases >= notable && cases > lopsided*controls && !t.whole.rule.Small(t.empty.cases, t.train.cases-t.empty.cases) {
 		cautions = append(cautions, fmt.Sprintf("About %.0f%% of the cases have no other code, and far fewer controls have none. "+
 			"So an empty record looks like a case: do not score patients who have no codes.", 100*cases))
 	}
@@ -85,9 +91,11 @@ func (t targetComposer) sections() []report.Section {
 	if !t.whole.inFull {
 		return []report.Section{t.comparisonSection(), t.leaning(), t.audit()}
 	}
-	cohort := report.Section{Title: "Cohort", Blocks: []report.Block{
-		t.attritionTable(), f.CohortTable(),
-	}}
+	cohort := report.Section{Title: "Cohort", Blocks: []report.Block{t.attritionTable()}}
+	if t.whole.IsForecast() {
+		cohort.Blocks = append(cohort.Blocks, t.followUp()...)
+	}
+	cohort.Blocks = append(cohort.Blocks, f.CohortTable())
 	if t.whole.test == nil && len(t.scored.rows) < t.train.labelled() {
 		cohort.Blocks = append(cohort.Blocks, report.Note("This table and the figures cover the training patients who got a score by "+f.Validation+"."))
 	}
@@ -215,6 +223,9 @@ func (t targetComposer) audit() report.Section {
 		return section
 	}
 	text := rule + " Such a code often names the disease in other words, and a patient who lacks the target's code tends to lack it too."
+	if t.whole.IsForecast() {
+		text = rule + " In a forecast, such a code often marks the work-up of a disease that is already suspected."
+	}
 	if _, known := t.figures.AUCWithout.Estimate(); known {
 		text += fmt.Sprintf(" With them masked from the test patients, the same model has an AUC of %v, against %s with them. "+
 			"It was not fitted again; one fitted without them may do a little better.", t.figures.AUCWithout, t.figures.AUC.Brief())
@@ -248,7 +259,7 @@ func (t targetComposer) excludeFlag() string {
 	for i, column := range t.giveaways {
 		selectors[i] = codes.GroupSet(t.Recipe.Codes[column].Level, t.Recipe.Codes[column].Code).Selector()
 	}
-	return "--exclude '" + strings.ReplaceAll(strings.Join(selectors, ","), "'", `'\''`) + "'"
+	return "--exclude '" + strings.ReplaceAll(strings.Join(slices.Compact(slices.Sorted(slices.Values(selectors))), ","), "'", `'\''`) + "'"
 }
 
 func (t targetComposer) trees() report.Section {
@@ -290,9 +301,11 @@ func (t targetComposer) singlePatients() report.Section {
 			report.Text(e.kind), report.Text(e.patient), report.Percent(report.Exact(e.risk)), report.Text(model.JoinReasons(e.reasons)),
 		})
 	}
-	section.Blocks = []report.Block{report.Paragraph(fmt.Sprintf(
-		"%s lists the %v patients without the code whose risk, from a model that did not train on them, is %s or more. "+
-			"To score everyone, with reasons, use claimml predict --explain.",
-		suspectsFile, t.whole.rule.Count(len(t.suspects)), report.Percent(report.Exact(suspectRisk(t.train))).Brief())), table}
+	text := "To score everyone, with reasons, use claimml predict --explain."
+	if !t.whole.IsForecast() {
+		text = fmt.Sprintf("%s lists the %v patients without the code whose risk, from a model that did not train on them, is %s or more. %s",
+			suspectsFile, t.whole.rule.Count(len(t.suspects)), report.Percent(report.Exact(suspectRisk(t.train))).Brief(), text)
+	}
+	section.Blocks = []report.Block{report.Paragraph(text), table}
 	return section
 }

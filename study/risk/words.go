@@ -43,7 +43,12 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func (t *Target) title() string { return titled(t.Description, t.Outcome.Name()) }
+func (t *Target) title() string {
+	if isDeath(t.Outcome) && t.Outcome.Name() == codes.Death.Value {
+		return "Death"
+	}
+	return titled(t.Description, t.Outcome.Name())
+}
 
 // spelled returns a selector as typed, without its name, and the name of any other definition.
 func spelled(d *cohort.Definition) string {
