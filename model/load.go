@@ -107,7 +107,7 @@ func (l loader) model() (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Study: l.manifest.Study, Systems: l.manifest.Systems, Synthetic: l.manifest.Synthetic}
+	m := &Model{Study: l.manifest.Study, Systems: l.manifest.Systems, Synthetic: l.manifest.Synthetic, Reference: l.manifest.Reference}
 	if m.Vocab, err = codes.UnmarshalVocab(stored); err != nil {
 		return nil, err
 	}
@@ -135,6 +135,9 @@ func (l loader) target(stored storedTarget) (target Target, err error) {
 	}
 	target = Target{Outcome: stored.Outcome, Giveaways: stored.Giveaways, Method: stored.Method, Memorises: stored.Memorises}
 	if target.Recipe, err = l.recipe(stored.Recipe); err != nil {
+		return Target{}, err
+	}
+	if target.Reference, err = l.reference(stored.Reference, len(target.Recipe.Codes)); err != nil {
 		return Target{}, err
 	}
 	part, err := l.part(stored.Predictor)

@@ -30,6 +30,7 @@ type manifest struct {
 	Systems   []codes.System `json:"systems"`
 	Vocab     string         `json:"vocab"`
 	Design    storedDesign   `json:"design"`
+	Reference *Reference     `json:"reference,omitempty"`
 	Targets   []storedTarget `json:"targets"`
 	// Features lists every target's features once.
 	Features []storedFeature `json:"features"`
@@ -53,6 +54,7 @@ type storedTarget struct {
 	Memorises bool               `json:"memorises"`
 	Recipe    storedRecipe       `json:"recipe"`
 	Predictor storedPart         `json:"predictor"`
+	Reference *storedReference   `json:"reference,omitempty"`
 }
 
 type storedRecipe struct {

@@ -26,6 +26,8 @@ type Model struct {
 	Synthetic bool
 	// Design says which units get a score; nil is every patient.
 	Design Design
+	// Reference describes the study's data. It may be nil, as may a target's.
+	Reference *Reference
 	// Targets is not empty, and their recipes have the same levels and timing.
 	Targets []Target
 
@@ -47,6 +49,7 @@ type Target struct {
 	Predictor learn.Predictor
 	// Memorises says that the model holds training rows, or parts that describe very few patients.
 	Memorises bool
+	Reference *TargetReference
 }
 
 // Memorises says that some target's model describes single patients or small groups, so that the

@@ -23,7 +23,7 @@ func (m *Model) Write(w io.Writer) error {
 	s := saver{model: m, featureIndex: map[features.Feature]uint32{}}
 	s.manifest = manifest{
 		header: header{formatName, formatVersion},
-		Study:  m.Study, Synthetic: m.Synthetic, Systems: m.Systems, Vocab: vocabName, Design: design,
+		Study:  m.Study, Synthetic: m.Synthetic, Systems: m.Systems, Vocab: vocabName, Design: design, Reference: m.Reference,
 	}
 	var sets []codes.Set
 	for _, definition := range m.design().definitions() {
@@ -68,6 +68,7 @@ func (s *saver) addTarget(folder string, target Target) {
 		Method: target.Method, Memorises: target.Memorises,
 		Recipe:    s.addRecipe(folder, target.Recipe),
 		Predictor: s.addPart(folder+"/predictor", target.Predictor.Part()),
+		Reference: s.addReference(folder, target.Reference),
 	})
 }
 

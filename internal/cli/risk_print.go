@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/claimml/claimml/cohort"
+	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/study"
 	"github.com/claimml/claimml/study/risk"
@@ -19,10 +20,7 @@ var trailingBlanks = regexp.MustCompile(`(?m) +$`)
 
 // printRisk prints the figures of a study whose results are in the folder.
 func (a *app) printRisk(result *risk.Result, folder string) error {
-	if result.Model.Memorises() {
-		a.notef("%s memorises single patients or small groups, so only you can read it. Guard it as you guard the data.",
-			filepath.Join(folder, study.ModelFile))
-	}
+	a.noteMemorising(result.Model, folder)
 	m := result.Metrics()
 	if a.json {
 		return a.printJSON(m)
@@ -32,17 +30,30 @@ func (a *app) printRisk(result *risk.Result, folder string) error {
 	printTargets(w, m)
 	printComparisons(w, m)
 	fmt.Fprintln(w)
-	if m.Synthetic {
-		fmt.Fprintln(w, "The data are synthetic, so these figures say nothing about real patients.")
-	}
-	if slices.ContainsFunc(m.Targets, func(t risk.TargetMetrics) bool { return t.Cases.Suppressed() || t.AUC.String() == report.Withheld }) {
-		fmt.Fprintf(w, "%s Too few patients to publish. The figures are in %s.\n", report.Withheld, filepath.Join(folder, study.PrivateFolder, report.Page))
-	}
-	fmt.Fprintf(w, "Report: %s\n", filepath.Join(folder, report.Page))
+	withheld := slices.ContainsFunc(m.Targets, func(t risk.TargetMetrics) bool { return t.Cases.Suppressed() || t.AUC.String() == report.Withheld })
+	printFooter(w, folder, m.Synthetic, withheld)
 	if err := w.Flush(); err != nil {
 		return err
 	}
 	return a.printf("%s", trailingBlanks.ReplaceAll(text.Bytes(), nil))
+}
+
+func (a *app) noteMemorising(m *model.Model, folder string) {
+	if m.Memorises() {
+		a.notef("%s memorises single patients or small groups, so only you can read it. Guard it as you guard the data.",
+			filepath.Join(folder, study.ModelFile))
+	}
+}
+
+// printFooter says how to take the figures above it, and where the report is.
+func printFooter(w io.Writer, folder string, synthetic, withheld bool) {
+	if synthetic {
+		fmt.Fprintln(w, "The data are synthetic, so these figures say nothing about real patients.")
+	}
+	if withheld {
+		fmt.Fprintf(w, "%s Too few patients to publish. The figures are in %s.\n", report.Withheld, filepath.Join(folder, study.PrivateFolder, report.Page))
+	}
+	fmt.Fprintf(w, "Report: %s\n", filepath.Join(folder, report.Page))
 }
 
 func printTargets(w io.Writer, m risk.Metrics) {

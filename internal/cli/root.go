@@ -70,6 +70,7 @@ var commands = []func(*app) *cobra.Command{
 	newDemoCommand,
 	newRiskCommand,
 	newPredictCommand,
+	newEvaluateCommand,
 	newInspectCommand,
 	newConvertCommand,
 	newVocabCommand,

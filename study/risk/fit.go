@@ -163,15 +163,12 @@ func (f *fitting) evaluate(ctx context.Context) error {
 	r := f.run
 	heldRows, heldRisks := f.heldOut()
 	held := scores{r.train, pick(f.training.rows, heldRows), pick(f.training.Y, heldRows), heldRisks, pick(f.training.Weights, heldRows)}
-	outcome := study.Outcome{
-		Name: f.Outcome.Name(), Method: f.Method, BaselineName: r.baselineName(),
-		ThresholdRule: "where sensitivity plus specificity is highest",
-	}
 	baseline, err := fitBaseline(ctx, f.training, f.view, r.IsForecast())
 	if err != nil {
 		return err
 	}
-	if outcome.Threshold, err = threshold(held); err != nil {
+	flagFrom, err := threshold(held)
+	if err != nil {
 		return err
 	}
 	f.addSuspects(held, f.findings.HeldOutBy)
@@ -187,18 +184,33 @@ func (f *fitting) evaluate(ctx context.Context) error {
 	case len(heldRows) == 0:
 		return errors.New("the method holds out no training rows here, so it needs a test set. Raise --test-share")
 	default:
-		scored, f.scored, outcome.Internal = f.training.pick(heldRows), held, f.findings.HeldOutBy
+		scored, f.scored = f.training.pick(heldRows), held
 	}
-	view := scored.units.View(f.Recipe.Mask)
-	if outcome.Train = studyRows(scored, view); r.test != nil {
-		outcome.Train, outcome.Test = studyRows(f.training, f.view), outcome.Train
+	outcome := r.outcome(f.Target, scored, baseline, flagFrom)
+	if r.test != nil {
+		outcome.Train = studyRows(f.training, f.view)
+	} else {
+		outcome.Train, outcome.Test, outcome.Internal = outcome.Test, study.Rows{}, f.findings.HeldOutBy
 	}
-	outcome.Scores, outcome.Baseline = f.scored.risks, baseline.risks(scored.units, view)
-	outcome.Weights, outcome.SurveyWeights = widen(scored.Weights), widen(scored.units.Weights())
-	if f.Evaluation, err = study.Evaluate(ctx, outcome, r.rule(), f.env.Threads); err == nil && r.test == nil {
+	if f.Evaluation, err = study.Evaluate(ctx, outcome, r.rule(), f.env.Threads); err != nil {
+		return err
+	}
+	if r.test == nil {
 		f.countAllTraining()
 	}
-	return err
+	f.Reference = newReference(f.Target, f.Evaluation.Public, baseline, flagFrom)
+	return nil
+}
+
+// outcome returns a target's scores as those of a test set: the sample that they are of.
+func (r *run) outcome(t *Target, scored sample, b baseline, threshold float64) study.Outcome {
+	view := scored.units.View(t.Recipe.Mask)
+	return study.Outcome{
+		Name: t.Outcome.Name(), Method: t.Method, Test: studyRows(scored, view), Scores: t.scored.risks,
+		Baseline: b.risks(scored.units, view), BaselineName: r.baselineName(),
+		Threshold: threshold, ThresholdRule: "where sensitivity plus specificity is highest",
+		Weights: widen(scored.Weights), SurveyWeights: widen(scored.units.Weights()),
+	}
 }
 
 // countAllTraining makes findings on held-out rows count every training patient, not just those rows.

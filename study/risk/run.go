@@ -48,7 +48,9 @@ type run struct {
 	hasDemographics bool
 	// smallGroups counts the groups of Each that had too few cases to become targets.
 	smallGroups int
-	seconds     study.Seconds
+	// roster lists the patients that the model was fitted to.
+	roster  *Roster
+	seconds study.Seconds
 }
 
 // Run fits and evaluates a model for each target.
@@ -83,6 +85,9 @@ func Run(ctx context.Context, data claims.Source, options Options) (*Result, err
 	for _, target := range result.Targets {
 		result.Model.Targets = append(result.Model.Targets, target.Target)
 	}
+	if err := r.recordReference(ctx, data, result.Targets); err != nil {
+		return nil, err
+	}
 	if err := r.compareAll(ctx, result.Targets); err != nil {
 		return nil, err
 	}
@@ -101,13 +106,18 @@ func (r *run) workers(patients int) int {
 	return max(min(parallel.Threads(r.Threads), memory/bytesPerPatient/max(patients, 1)), 1)
 }
 
-// fitAll fits whole targets side by side where that keeps every thread busy, since fits then
+// sideBySide takes whole targets side by side where that keeps every thread busy, since they then
 // never wait for one another; otherwise one at a time, on all threads.
-func (r *run) fitAll(ctx context.Context, defined []model.Target) ([]*Target, error) {
-	workers, threads := 1, parallel.Threads(r.Threads)
-	if len(defined) >= threads && r.workers(r.train.Len()) == threads {
-		workers, threads = threads, 1
+func (r *run) sideBySide(targets int) (workers, threadsEach int) {
+	threads := parallel.Threads(r.Threads)
+	if targets >= threads && r.workers(r.train.Len()) == threads {
+		return threads, 1
 	}
+	return 1, threads
+}
+
+func (r *run) fitAll(ctx context.Context, defined []model.Target) ([]*Target, error) {
+	workers, threads := r.sideBySide(len(defined))
 	targets, progress := make([]*Target, len(defined)), r.newProgress("fitting", len(defined))
 	err := parallel.For(ctx, workers, len(defined), func(_, i int) (err error) {
 		env := learn.Env{Seed: r.Seed, Threads: threads, MinCell: r.MinCell}

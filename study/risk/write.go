@@ -11,6 +11,7 @@ import (
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/internal/parallel"
 	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/source/table"
 	"github.com/claimml/claimml/study"
@@ -25,11 +26,7 @@ const (
 // Write writes every file of the results folder, for the caller to commit. Version and command say
 // what made them.
 func (r *Result) Write(ctx context.Context, out *study.Results, version string, command []string) error {
-	start, run := time.Now(), r.run
-	writeModel := out.Write
-	if r.Model.Memorises() {
-		writeModel = out.WriteOwnerOnly
-	}
+	run := r.run
 	jobs := []func() error{
 		func() error {
 			return out.WriteReport(ctx, run.Threads, run.rule(), func(rule report.Rule) report.Document {
@@ -39,7 +36,7 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 		func() error {
 			return out.Write(path.Join(study.PrivateFolder, predictionsFile), func(w io.Writer) error { return r.writePredictions(ctx, w) })
 		},
-		func() error { return writeModel(study.ModelFile, r.Model.Write) },
+		func() error { return run.writeModel(out, r.Model) },
 		func() error {
 			return out.WriteMetrics(run.rule(), func(rule report.Rule) any { return r.metrics(rule) })
 		},
@@ -47,8 +44,26 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 	if !run.IsForecast() {
 		jobs = append(jobs, func() error { return out.Write(path.Join(study.PrivateFolder, suspectsFile), r.writeSuspects) })
 	}
-	progress := run.newProgress("writing", len(jobs))
-	err := parallel.For(ctx, run.Threads, len(jobs), func(_, job int) error {
+	return run.writeAll(ctx, out, jobs, version, command)
+}
+
+// writeModel writes a model, and the list of its training patients if there is one.
+func (r *run) writeModel(out *study.Results, m *model.Model) error {
+	write := out.Write
+	if m.Memorises() {
+		write = out.WriteOwnerOnly
+	}
+	if err := write(study.ModelFile, m.Write); err != nil || r.roster == nil {
+		return err
+	}
+	return r.roster.write(out)
+}
+
+// writeAll runs the jobs that write a folder's files, and then writes the record of the run.
+func (r *run) writeAll(ctx context.Context, out *study.Results, jobs []func() error, version string, command []string) error {
+	start := time.Now()
+	progress := r.newProgress("writing", len(jobs))
+	err := parallel.For(ctx, r.Threads, len(jobs), func(_, job int) error {
 		defer progress(job)(1)
 		return jobs[job]()
 	})
@@ -56,9 +71,9 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 		return err
 	}
 	record := study.Run{
-		Version: version, Command: command, Seed: run.Seed, Origin: run.origin, TestOrigin: run.testOrigin, Seconds: run.seconds,
+		Version: version, Command: command, Seed: r.Seed, Origin: r.origin, TestOrigin: r.testOrigin, Seconds: r.seconds,
 	}
-	for _, table := range run.Vocab.Tables() {
+	for _, table := range r.Vocab.Tables() {
 		record.CodeTables = append(record.CodeTables, study.Checksum{Name: table.Name, SHA256: table.SHA256})
 	}
 	record.Seconds.Report = time.Since(start).Seconds()

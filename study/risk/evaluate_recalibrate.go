@@ -1,0 +1,131 @@
+package risk
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/metrics"
+	"github.com/claimml/claimml/model"
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/study"
+)
+
+// A recalibration fits a target's risks to the patients of an evaluation.
+type recalibration struct {
+	line learn.Line
+	// target is the new model.
+	target model.Target
+	// risks are cross-fitted, and findings are theirs. Their cuts are near those of the risks before,
+	// so no figure that has a cut may be published.
+	risks    []float64
+	findings study.Evaluation
+	// order lists the rows from the lowest risk before recalibration.
+	order []int
+}
+
+// canRecalibrate reports whether the patients are enough to fit a line to, and to hide behind it.
+func (e *evaluation) canRecalibrate(t *evaluated) bool {
+	const toFit = 10
+	return min(t.test.cases, t.test.controls) >= max(e.MinCell, toFit)
+}
+
+// recalibrate fits the line, and makes the new target, whose reference is this data.
+func (e *evaluation) recalibrate(ctx context.Context, t *evaluated, s sample, outcome study.Outcome, env learn.Env) (*recalibration, error) {
+	logOdds, err := t.Predictor.Predict(ctx, s.X, env)
+	if err != nil {
+		return nil, err
+	}
+	r := &recalibration{target: t.Target.Target}
+	if r.line, r.risks, err = learn.Recalibrate(s.Task, logOdds[0], env); err != nil {
+		return nil, err
+	}
+	if r.target.Predictor, err = r.line.Apply(t.Predictor); err != nil {
+		return nil, err
+	}
+	for row := range r.risks {
+		r.risks[row] = learn.Sigmoid(r.risks[row])
+	}
+	ranking, err := metrics.Rank(outcome.Scores, metrics.Outcomes{Labels: s.Y})
+	if err != nil {
+		return nil, err
+	}
+	for rank := range ranking.Len() {
+		r.order = append(r.order, ranking.Row(ranking.Len()-1-rank))
+	}
+
+	baseline, err := fitBaseline(ctx, s, s.units.View(t.Recipe.Mask), e.IsForecast())
+	if err != nil {
+		return nil, err
+	}
+	outcome.Scores = r.risks
+	if outcome.Threshold > 0 { // it flags the same patients as before
+		outcome.Threshold = learn.Sigmoid(r.line.At(learn.Logit(outcome.Threshold)))
+	}
+	if r.findings, err = study.Evaluate(ctx, outcome, e.rule(), env.Threads); err != nil {
+		return nil, err
+	}
+	r.target.Reference = newReference(t.Target, r.findings.Public, baseline, outcome.Threshold)
+	r.target.Reference.Validation, r.target.Reference.Leanings = "cross-fitted recalibration", t.removals.under(e.rule())
+	counts := s.X.Counts()
+	keepCounts(r.target.Reference, e.rule(), len(s.Y), len(t.Recipe.Codes), func(column int) int { return counts[column] })
+	return r, nil
+}
+
+// recalibratedModel returns the model with each target that could be recalibrated in its new form.
+func (e *evaluation) recalibratedModel() (*model.Model, error) {
+	if !slices.ContainsFunc(e.targets, func(t *evaluated) bool { return t.recalibration != nil }) {
+		t := e.targets[0]
+		return nil, fmt.Errorf("%s has %d cases and %d controls here, too few to recalibrate on. Give more data, or leave out --recalibrate",
+			t.Outcome.Name(), t.test.cases, t.test.controls)
+	}
+	targets := make([]model.Target, len(e.targets))
+	for i, t := range e.targets {
+		if targets[i] = t.Target.Target; t.recalibration != nil {
+			targets[i] = t.recalibration.target
+		}
+	}
+	m := e.model.With(targets)
+	m.Synthetic, m.Reference = e.synthetic(), new(e.volume.under(e.rule()))
+	m.Reference.TestIndex = e.testIndex()
+	// Without the study's list, a list of these patients alone would pass for the whole.
+	if e.asked.Roster != nil {
+		e.roster = e.asked.Roster.with(e.train, e.origin)
+		m.Reference.Roster = e.roster.id
+	}
+	return m, nil
+}
+
+// meanRisks returns the mean cross-fitted risk within each of the bands of the risks before.
+func (r *recalibration) meanRisks(bands []study.CalibrationBin, weights []float32) []float64 {
+	means, rest, task := make([]float64, len(bands)), r.order, learn.Task{Weights: weights}
+	for i, band := range bands {
+		n, _ := band.Rows.Value()
+		var sum, total float64
+		for _, row := range rest[:n] {
+			sum, total = sum+task.Weight(row)*r.risks[row], total+task.Weight(row)
+		}
+		means[i], rest = sum/total, rest[n:]
+	}
+	return means
+}
+
+// RecalibrationMetrics are the line that was fitted to a target's log-odds, and its figures.
+type RecalibrationMetrics struct {
+	Intercept float64 `json:"intercept"`
+	Slope     float64 `json:"slope"`
+	// CrossFitted has the figures of risks from lines that were fitted without the patient.
+	CrossFitted map[string]report.Figure `json:"cross_fitted"`
+}
+
+func (r *recalibration) metrics(rule report.Rule) *RecalibrationMetrics {
+	if r == nil {
+		return nil
+	}
+	m := &RecalibrationMetrics{r.line.Intercept, r.line.Slope, map[string]report.Figure{}}
+	for _, figure := range calibrationFigures {
+		m.CrossFitted[figure.key] = figure.of(&r.findings.Under(rule).Performance)
+	}
+	return m
+}

@@ -1,0 +1,103 @@
+package risk
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/cohort"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/metrics"
+	"github.com/claimml/claimml/model"
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/study"
+)
+
+// newReference returns what a model keeps of a target's study, but for its counts and leanings.
+func newReference(t *Target, public *study.Findings, b baseline, threshold float64) *model.TargetReference {
+	r := &model.TargetReference{
+		Description: t.Description, Validation: public.Validation, Threshold: threshold, Baseline: b, Figures: map[string]metrics.Estimate{},
+	}
+	keep := func(key string, figure report.Figure) {
+		if estimate, known := figure.Estimate(); known {
+			r.Figures[key] = estimate
+		}
+	}
+	for _, figure := range keptFigures {
+		keep(figure.key, figure.of(&public.Performance))
+	}
+	if public.Baseline != nil {
+		keep(baselineAUCKey, public.Baseline.AUC)
+	}
+	return r
+}
+
+// keepCounts gives a reference the coarse counts of its patients, and of those with each code column.
+func keepCounts(r *model.TargetReference, rule report.Rule, patients, columns int, count func(column int) int) {
+	r.Patients, r.Counts = coarseTotal(rule, patients), make([]float32, columns)
+	for column := range r.Counts {
+		r.Counts[column] = float32(coarse(rule, float64(count(column))))
+	}
+}
+
+// recordReference adds to a study's model, whose targets are fitted, what an evaluation compares with.
+func (r *run) recordReference(ctx context.Context, data claims.Source, targets []*Target) error {
+	start, order := time.Now(), study.Split{Seed: r.Seed}
+	all, err := r.measureRemovals(ctx, data, order)
+	if err != nil {
+		return err
+	}
+	for i, t := range targets {
+		t.Reference.Leanings = all[i].under(r.rule())
+		keepCounts(t.Reference, r.rule(), t.train.labelled(), len(t.Recipe.Codes), func(column int) int { return t.counts[column].labelled() })
+	}
+	volume, err := measureVolume(ctx, data)
+	if err != nil {
+		return err
+	}
+	r.roster = Roster{split: order}.with(r.train, r.origin)
+	r.model.Reference = new(volume.under(r.rule()))
+	r.model.Reference.Roster, r.model.Reference.TestIndex = r.roster.id, r.testIndex()
+	r.seconds.Evaluate += time.Since(start).Seconds()
+	return nil
+}
+
+// testIndex returns the date that a forecast was tested at, if there is one.
+func (r *run) testIndex() cohort.Index {
+	switch index := r.testPopulation.design.Index; {
+	case index.Rule() != nil:
+		return cohort.Index{}
+	case r.TestFrom != nil:
+		return cohort.OnDate(*r.TestFrom)
+	default:
+		return index
+	}
+}
+
+// measureRemovals probes the model on some of the run's first side, which is in the given order.
+func (r *run) measureRemovals(ctx context.Context, data claims.Source, order study.Split) ([]removals, error) {
+	p, err := newProbe(ctx, data, r.train, order)
+	if err != nil {
+		return nil, err
+	}
+	return p.removals(ctx, r.model, r.Threads)
+}
+
+// lackingDemographics names those that a recipe has columns for, and that most of the units have no known value of.
+func lackingDemographics(recipe features.Recipe, units *features.Units) (lacking []string) {
+	view := units.View(recipe.Mask)
+	for _, d := range demographics {
+		has := map[features.Demographic]func(i int) bool{
+			features.Age:  func(i int) bool { return !math.IsNaN(float64(view.Age(i))) },
+			features.Sex:  func(i int) bool { return units.Sex(i) != claims.UnknownSex },
+			features.Race: func(i int) bool { return slices.Contains(recipe.Races, units.Races()[units.Race(i)]) },
+		}[d]
+		n := min(units.Len(), probePatients)
+		if recipe.Without(d).Shape() != recipe.Shape() && 2*len(rowsWhere(n, has)) < n {
+			lacking = append(lacking, string(d))
+		}
+	}
+	return lacking
+}
