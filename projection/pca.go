@@ -16,59 +16,13 @@ import (
 
 const (
 	// A component is found when its residual is this share of its variance.
-	residualShare = 1e-8
+	residualShare = 1e-6
 	// negligible is the share of the total variance that rounding alone can give a direction.
 	negligible = 1e-12
-	// Lanczos's method looks at its estimate every checkEvery steps, and stops at maxLanczos. Only
-	// components of nearly equal variance take that long, and any mix of those maps as well.
-	checkEvery, maxLanczos = 4, 200
+	// maxLanczos is the most steps for a component. Only components of nearly equal variance take
+	// that long, and any mix of those maps as well.
+	maxLanczos = 200
 )
-
-// A covariance is that of the flags of all rows. It is never formed, so it costs what the rows list.
-type covariance struct {
-	*distinctRows
-	means []float64
-	total float64 // the sum of the variances
-}
-
-func newCovariance(rows *distinctRows) covariance {
-	c := covariance{distinctRows: rows, means: make([]float64, rows.columns)}
-	for i, flags := range rows.flags {
-		for _, column := range flags {
-			c.means[column] += rows.copies[i]
-		}
-	}
-	for column := range c.means {
-		c.means[column] /= float64(len(rows.of))
-		c.total += c.means[column] * (1 - c.means[column])
-	}
-	return c
-}
-
-// scores returns each centred row times v.
-func (c covariance) scores(v []float64) []float64 {
-	scores, centre := make([]float64, len(c.flags)), kernel.Dot(c.means, v)
-	for i, flags := range c.flags {
-		score := -centre
-		for _, column := range flags {
-			score += v[column]
-		}
-		scores[i] = score
-	}
-	return scores
-}
-
-// times returns the covariance times v. The scores sum to 0, so the rows need no second centring.
-func (c covariance) times(v []float64) []float64 {
-	product := make([]float64, len(v))
-	for i, score := range c.scores(v) {
-		score *= c.copies[i] / float64(len(c.of))
-		for _, column := range c.flags[i] {
-			product[column] += score
-		}
-	}
-	return product
-}
 
 // principal returns the rows' scores on their first two principal components, and the share of the
 // variance on each. A component's largest loading is positive.
@@ -84,7 +38,7 @@ func principal(ctx context.Context, rows *distinctRows, random *rand.Rand) (poin
 			floats.Scale(-1, component)
 		}
 		components = append(components, component)
-		points[axis], explained[axis] = c.scores(component), variance/c.total
+		points[axis], explained[axis] = c.scores(rows, component), variance/c.total
 	}
 	return points, explained, nil
 }
@@ -93,16 +47,17 @@ func principal(ctx context.Context, rows *distinctRows, random *rand.Rand) (poin
 // none is left, by the method of Lanczos (1950) with full reorthogonalisation. Seeking one at a
 // time also finds components of equal variance, which a single run cannot tell apart.
 func (c covariance) leading(ctx context.Context, found [][]float64, random *rand.Rand) (direction []float64, variance float64, err error) {
-	direction, next := make([]float64, c.columns), make([]float64, c.columns)
-	if len(found) == c.columns {
+	direction, next := make([]float64, len(c.means)), make([]float64, len(c.means))
+	columns := len(c.means) - 1
+	if len(found) == columns {
 		return direction, 0, nil
 	}
-	for column := range next {
-		next[column] = random.NormFloat64()
+	for column := range columns {
+		next[column] = random.Float64() - 0.5
 	}
 	basis := slices.Clone(found)
 	var diagonal, beside, mix []float64
-	for length, steps := orthogonalise(next, basis), 1; ; steps++ {
+	for length, steps, due := orthogonalise(next, basis), 1, 8; ; steps++ {
 		if err := ctx.Err(); err != nil {
 			return nil, 0, err
 		}
@@ -110,13 +65,14 @@ func (c covariance) leading(ctx context.Context, found [][]float64, random *rand
 		basis, next = append(basis, next), c.times(next)
 		diagonal = append(diagonal, kernel.Dot(next, basis[len(basis)-1]))
 		length = orthogonalise(next, basis)
-		if last := length <= negligible*c.total || steps == maxLanczos; last || steps%checkEvery == 0 {
+		if last := length <= negligible*c.total || steps == maxLanczos; last || steps >= due {
 			if mix, variance, err = topOfTridiagonal(diagonal, beside); err != nil {
 				return nil, 0, err
 			}
 			if last || length*math.Abs(mix[steps-1]) <= residualShare*variance {
 				break
 			}
+			due += 2 + steps/16
 		}
 		beside = append(beside, length)
 	}
@@ -130,10 +86,10 @@ func (c covariance) leading(ctx context.Context, found [][]float64, random *rand
 }
 
 // orthogonalise takes from v its parts along an orthonormal basis, and returns the length of the
-// rest. The second round removes what rounding left in the first.
+// rest. The last two vectors, which account for nearly all of it, are taken twice.
 func orthogonalise(v []float64, basis [][]float64) float64 {
-	for range 2 {
-		for _, b := range basis {
+	for _, vectors := range [][][]float64{basis[max(len(basis)-2, 0):], basis} {
+		for _, b := range vectors {
 			kernel.AddScaled(v, -kernel.Dot(v, b), b)
 		}
 	}

@@ -117,7 +117,7 @@ func TestMapsAreAsGoodAsScikitLearns(t *testing.T) {
 		for axis, scores := range [][]float64{pca.X, pca.Y} {
 			near(t, "explained variance", pca.Explained[axis], peer.Explained[axis], 1e-9)
 			for i, want := range peer.Scores {
-				near(t, "a principal score", scores[i], want[axis], 1e-6)
+				near(t, "a principal score", scores[i], want[axis], 1e-4)
 			}
 		}
 

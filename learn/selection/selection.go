@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/claimml/claimml/internal/parallel"
@@ -143,13 +144,13 @@ func (o Options) describe() string {
 	if o.Repeats > 1 {
 		rows += fmt.Sprintf(", in %d repeats", o.Repeats)
 	}
-	methods := string(o.Methods[0])
-	for i, method := range o.Methods[1:] {
-		separator := ", "
-		if i == len(o.Methods)-2 {
-			separator = " and "
-		}
-		methods += separator + string(method)
+	names := make([]string, len(o.Methods))
+	for i, method := range o.Methods {
+		names[i] = string(method)
+	}
+	methods := names[0]
+	if last := len(names) - 1; last > 0 {
+		methods = strings.Join(names[:last], ", ") + " and " + names[last]
 	}
 	return fmt.Sprintf("Features were ranked by %s, %s. Each method kept the features, at most %d, that were most often among its top %[3]d.",
 		methods, rows, o.Top)
