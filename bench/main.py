@@ -6,6 +6,7 @@ from collections.abc import Callable
 import suite_learners
 import suite_scale
 import suite_studies
+import suite_workflow
 
 SUITES: dict[str, Callable[[], None]] = {
     "forest": suite_learners.forest,
@@ -14,6 +15,7 @@ SUITES: dict[str, Callable[[], None]] = {
     "balanced": suite_studies.balanced,
     "default": suite_studies.default,
     "paper": suite_studies.paper,
+    "workflow": suite_workflow.workflow,
     "read": suite_scale.read,
     "rules": suite_scale.rules,
 }
