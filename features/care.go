@@ -18,8 +18,9 @@ type Care struct {
 
 // The values of [Care.Measure], besides settings.
 const (
+	// Encounters counts those of every setting but the pharmacy: a refill is no contact with a doctor.
 	Encounters = "encounters"
-	// DaysSince counts from the last encounter to the index day. With none, it is the look-back.
+	// DaysSince counts from the last of those to the index day. With none, it is the look-back.
 	DaysSince = "days-since"
 )
 
@@ -65,14 +66,17 @@ func (b *block) newCare(t Timing) careRow {
 // add counts an encounter that was so many days before the index day.
 func (c careRow) add(t Timing, setting claims.Setting, ago int) {
 	for window := range t.recency(ago) + 1 {
-		if c[window*settings]++; setting != claims.UnknownSetting {
+		if setting != claims.UnknownSetting {
 			c[window*settings+int(setting)]++
 		}
+		if setting != claims.Pharmacy {
+			c[window*settings]++
+			c[len(c)-1] = min(c[len(c)-1], float32(ago))
+		}
 	}
-	c[len(c)-1] = min(c[len(c)-1], float32(ago))
 }
 
-// Encounters returns the number of unit i's encounters in the look-back, or 0 without a [Timing].
+// Encounters returns unit i's measure of [Encounters] in the look-back, or 0 without a [Timing].
 func (u *Units) Encounters(i int) int {
 	if u.care == nil {
 		return 0

@@ -49,13 +49,14 @@ func windowSuffix(within int) string {
 // A past is what a reader needs to see a table as it was on an index day.
 type past struct {
 	calendar cohort.Calendar
-	// uncounted has an entry for each code of the table.
-	uncounted []bool
+	// uncounted and drug have an entry for each code of the table.
+	uncounted, drug []bool
 }
 
 func newPast(table *claims.Table, o Options) *past {
-	p := &past{cohort.NewCalendar(table), make([]bool, len(table.Codes))}
+	p := &past{cohort.NewCalendar(table), make([]bool, len(table.Codes)), make([]bool, len(table.Codes))}
 	for id, code := range table.Codes {
+		p.drug[id] = cohort.IsDrug(code.System)
 		p.uncounted[id] = slices.ContainsFunc(o.Uncounted, func(set codes.Set) bool { return o.Vocab.Match(set, code) != codes.Outside })
 	}
 	return p
@@ -68,8 +69,8 @@ func (r *reader) readPast(b *block, patient int, window Window) {
 	for encounter := window.First; encounter < window.End; encounter++ {
 		if valueOr(encounters.Date, encounter, claims.NoDay) > window.Index {
 			window.End = encounter
-		} else if latest := r.readKnown(b, encounter, window.Index); latest != claims.NoDay {
-			care.add(r.Timing, valueOr(encounters.Setting, encounter, claims.UnknownSetting), int(window.Index-latest))
+		} else if latest, setting := r.readKnown(b, encounter, window.Index); latest != claims.NoDay {
+			care.add(r.Timing, setting, int(window.Index-latest))
 		}
 	}
 	for i, code := range b.codes {
@@ -80,9 +81,9 @@ func (r *reader) readPast(b *block, patient int, window Window) {
 }
 
 // readKnown notes the codes that an encounter made known within the look-back, and returns the last
-// day of those that count as use of care.
-func (r *reader) readKnown(b *block, encounter int, index claims.Day) claims.Day {
-	latest, from := claims.NoDay, index-claims.Day(r.Timing.Lookback)+1
+// day of those that count as use of care, and their setting. Drugs alone, with none, are a pharmacy's.
+func (r *reader) readKnown(b *block, encounter int, index claims.Day) (claims.Day, claims.Setting) {
+	latest, from, onlyDrugs := claims.NoDay, index-claims.Day(r.Timing.Lookback)+1, true
 	for event, end := r.table.EventsOf(encounter); event < end; event++ {
 		known, id := r.past.calendar.Known(encounter, event), r.table.Events.Code[event]
 		if known < from || known > index {
@@ -95,8 +96,12 @@ func (r *reader) readKnown(b *block, encounter int, index claims.Day) claims.Day
 			m.date = known
 		}
 		if !r.past.uncounted[id] {
-			latest = max(latest, known)
+			latest, onlyDrugs = max(latest, known), onlyDrugs && r.past.drug[id]
 		}
 	}
-	return latest
+	setting := valueOr(r.table.Encounters.Setting, encounter, claims.UnknownSetting)
+	if setting == claims.UnknownSetting && onlyDrugs {
+		setting = claims.Pharmacy
+	}
+	return latest, setting
 }

@@ -177,7 +177,7 @@ func (c composer) windowsText() string {
 		text += " Each was also made for the last " + inWords(days) + " days."
 	}
 	if recipe.Without(features.UseOfCare).Shape() != recipe.Shape() {
-		text += " Use of care was the number of encounters, in all and in each setting, and the days since the last."
+		text += " Use of care was the number of encounters, in each setting and in all but the pharmacy, and the days since the last."
 	}
 	return text
 }
