@@ -19,7 +19,7 @@ type Table struct {
 }
 
 // A CodeID is an index into [Table.Codes]. It means nothing in another table.
-type CodeID uint32
+type CodeID = uint32
 
 // NoCode is the Events.Link of an event that is linked to no diagnosis.
 const NoCode = ^CodeID(0)

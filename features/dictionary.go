@@ -27,17 +27,17 @@ func (f Feature) key() featureKey { return featureKey{f.Code, f.Within} }
 
 // lists holds many short lists in two allocations.
 type lists struct {
-	start  []int
+	start  []uint32
 	values []uint32
 }
 
-func newLists() lists { return lists{start: []int{0}} }
+func newLists() lists { return lists{start: []uint32{0}} }
 
 func (l *lists) len() int          { return len(l.start) - 1 }
 func (l *lists) at(i int) []uint32 { return l.values[l.start[i]:l.start[i+1]] }
 
 // end closes the list of the values appended since the last call.
-func (l *lists) end() { l.start = append(l.start, len(l.values)) }
+func (l *lists) end() { l.start = append(l.start, uint32(len(l.values))) }
 
 // noCode stands for a table's code that is no part of a history.
 const noCode = ^uint32(0)

@@ -4,11 +4,12 @@ import (
 	"context"
 	"iter"
 	"math"
-	"slices"
 	"sort"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/learn"
 )
 
 // Options says how to gather units. The zero value works.
@@ -122,27 +123,21 @@ func (r *reader) read(ctx context.Context, lo, hi int, to *Units) error {
 	if lo == hi {
 		return nil
 	}
-	r.reserve(lo, hi, to)
-	return inOrder(ctx, r.Threads, hi-lo, func(b *block, from, end int) {
-		b.reset(len(to.dictionary.codes))
-		for patient := lo + from; patient < lo+end; patient++ {
-			r.readPatient(b, patient)
+	into := newAppender(to, r.table, lo, hi)
+	blocks := make([]*block, parallel.Threads(r.Threads))
+	err := parallel.Ordered(ctx, r.Threads, (hi-lo+blockSize-1)/blockSize, func(worker, job int) {
+		if blocks[worker] == nil {
+			blocks[worker] = new(block)
 		}
-	}, func(b *block) { to.append(&b.Units) })
-}
-
-// reserve makes room for a unit for each of the patients, so that large columns are not moved as they grow.
-func (r *reader) reserve(lo, hi int, to *Units) {
-	patients, n := &r.table.Patients, hi-lo
-	to.facts, to.history.start = slices.Grow(to.facts, n), slices.Grow(to.history.start, n)
-	to.patient.Ends = slices.Grow(to.patient.Ends, n)
-	to.patient.Text = slices.Grow(to.patient.Text, int(patients.ID.Ends[hi-1]-patients.ID.Ends[lo])+len(patients.ID.Bytes(lo)))
-	if len(r.table.Encounters.Weight) > 0 {
-		to.weights = slices.Grow(to.weights, n)
+		blocks[worker].reset(len(to.dictionary.codes))
+		for patient := lo + job*blockSize; patient < min(lo+(job+1)*blockSize, hi); patient++ {
+			r.readPatient(blocks[worker], patient)
+		}
+	}, func(worker, _ int) { into.append(&blocks[worker].Units) })
+	if len(to.history.values) > learn.MaxCells {
+		return errTooManyCodes
 	}
-	if first, end := patients.First[lo], patients.First[hi]; int(end-first) == n { // few codes repeat within an encounter
-		to.history.values = slices.Grow(to.history.values, int(r.table.Encounters.First[end]-r.table.Encounters.First[first]))
-	}
+	return err
 }
 
 // A block is the units of a few patients, and the history of the window that is being read.
@@ -276,51 +271,4 @@ func firstKnown(values []float32) float32 {
 		}
 	}
 	return float32(math.NaN())
-}
-
-// append adds other units at the end. Where only one side has a column, the other's is filled in.
-func (u *Units) append(other *Units) {
-	rows, entries := u.Len(), len(u.history.values)
-	appendStrings(&u.patient, &other.patient, rows, other.Len())
-	appendStrings(&u.encounter, &other.encounter, rows, other.Len())
-	u.weights = appendColumn(u.weights, other.weights, rows, other.Len(), float32(math.NaN()))
-	u.date = appendColumn(u.date, other.date, rows, other.Len(), claims.NoDay)
-	u.latest = appendColumn(u.latest, other.latest, entries, len(other.history.values), never)
-	u.facts, u.place, u.care = append(u.facts, other.facts...), append(u.place, other.place...), append(u.care, other.care...)
-	u.history.values = append(u.history.values, other.history.values...)
-	for _, start := range other.history.start[1:] {
-		u.history.start = append(u.history.start, entries+start)
-	}
-}
-
-// appendColumn joins two columns of the given lengths, either of which may be absent.
-func appendColumn[T any](to, from []T, have, more int, absent T) []T {
-	if len(to) == 0 && len(from) == 0 {
-		return nil
-	}
-	for len(to) < have {
-		to = append(to, absent)
-	}
-	to = append(to, from...)
-	for len(to) < have+more {
-		to = append(to, absent)
-	}
-	return to
-}
-
-func appendStrings(to, from *claims.Strings, have, more int) {
-	if to.Len() == 0 && from.Len() == 0 {
-		return
-	}
-	for to.Len() < have {
-		to.Append(nil)
-	}
-	offset := uint32(len(to.Text))
-	to.Text = append(to.Text, from.Text...)
-	for _, end := range from.Ends {
-		to.Ends = append(to.Ends, offset+end)
-	}
-	for to.Len() < have+more {
-		to.Append(nil)
-	}
 }

@@ -2,7 +2,6 @@ package features
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"math/bits"
 	"slices"
@@ -19,11 +18,11 @@ func (r Recipe) Matrix(ctx context.Context, units *Units, threads int) (*learn.M
 	shape := r.Shape()
 	x := learn.NewMatrix(shape.Flags, shape.Columns-shape.Flags)
 	blocks, tooLarge := make([]*rowBlock, parallel.Threads(threads)), false
-	err := parallel.Ordered(ctx, threads, (units.Len()+matrixBlock-1)/matrixBlock, func(worker, job int) {
+	err := parallel.Ordered(ctx, threads, (units.Len()+blockSize-1)/blockSize, func(worker, job int) {
 		if blocks[worker] == nil {
 			blocks[worker] = e.newBlock(shape)
 		}
-		e.encode(blocks[worker], job*matrixBlock, min((job+1)*matrixBlock, units.Len()))
+		e.encode(blocks[worker], job*blockSize, min((job+1)*blockSize, units.Len()))
 	}, func(worker, job int) {
 		block := blocks[worker].rows
 		if job == 0 {
@@ -36,13 +35,10 @@ func (r Recipe) Matrix(ctx context.Context, units *Units, threads int) (*learn.M
 		}
 	})
 	if tooLarge {
-		return nil, errors.New("the patients have over four billion codes and groups between them. Use --sample, or fewer --levels")
+		return nil, errTooManyCodes
 	}
 	return x, err
 }
-
-// matrixBlock is the number of rows that a thread makes at a time.
-const matrixBlock = 8192
 
 // Sources says which of a unit's codes set which columns of its row.
 type Sources struct{ encoder *encoder }

@@ -176,7 +176,7 @@ func (u *Units) Pick(rows []int32) *Units {
 		place: pick(u.place, rows), care: u.pickCare(rows),
 	}
 	// Finding every list before copying any lets the processor overlap their cache misses.
-	start := make([]int, len(rows)+1)
+	start := make([]uint32, len(rows)+1)
 	for i, row := range rows {
 		start[i+1] = start[i] + u.history.start[row+1] - u.history.start[row]
 	}
@@ -197,7 +197,7 @@ func pick[T any](values []T, rows []int32) []T {
 }
 
 // pickLists copies the given lists, which start at from in values, to start at to.
-func pickLists[T any](values []T, from, to []int, rows []int32) []T {
+func pickLists[T any](values []T, from, to []uint32, rows []int32) []T {
 	if values == nil {
 		return nil
 	}
