@@ -122,27 +122,32 @@ func Load(ctx context.Context, selectorOrFile string) (*Definition, error) {
 }
 
 func readFile(ctx context.Context, path string) (*Definition, error) {
-	members, err := table.Walk(ctx, path)
+	text, err := readText(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	if len(members) != 1 {
-		return nil, fmt.Errorf("%s holds %d files. Name one definition file", path, len(members))
-	}
-	reader, err := members[0].OpenText("")
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	text, err := io.ReadAll(io.LimitReader(reader, yamldoc.MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	d, err := Parse(string(text))
+	d, err := Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return d, nil
+}
+
+func readText(ctx context.Context, path string) (string, error) {
+	members, err := table.Walk(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	if len(members) != 1 {
+		return "", fmt.Errorf("%s holds %d files. Name one definition file", path, len(members))
+	}
+	reader, err := members[0].OpenText("")
+	if err != nil {
+		return "", err
+	}
+	defer reader.Close()
+	text, err := io.ReadAll(io.LimitReader(reader, yamldoc.MaxBytes+1))
+	return string(text), err
 }
 
 // FromSet returns the definition that is met at every encounter with a code of the set, and has its name.

@@ -94,6 +94,8 @@ func fitBlend(task Task, heldOut [][]float64, scorers []Scorer) blend {
 type regression struct {
 	x    [][]float64 // by row, with a last column of ones
 	y, w []float64
+	// priors, if set, replaces that prior with one for each coefficient.
+	priors []Prior
 }
 
 func newRegression(task Task, heldOut [][]float64) *regression {
@@ -161,8 +163,13 @@ func (r *regression) newton(beta []float64, pinned []bool) (loss float64, step [
 	}
 	hessian[n*n-1] += 1e-9
 	for j, isPinned := range pinned {
-		distance := beta[j] - 1/float64(len(pinned))
-		loss, gradient[j], hessian[j*n+j] = loss+distance*distance/2, gradient[j]+distance, hessian[j*n+j]+1
+		prior := Prior{Mean: 1 / float64(len(pinned)), SD: 1}
+		if r.priors != nil {
+			prior = r.priors[j]
+		}
+		distance, precision := beta[j]-prior.Mean, 1/(prior.SD*prior.SD)
+		loss += precision * distance * distance / 2
+		gradient[j], hessian[j*n+j] = gradient[j]+precision*distance, hessian[j*n+j]+precision
 		if isPinned {
 			for k := range n {
 				hessian[j*n+k], hessian[k*n+j] = 0, 0

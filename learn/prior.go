@@ -1,0 +1,28 @@
+package learn
+
+import "slices"
+
+// Sum returns the scorer that adds log-odds: an intercept, and each scorer's times its weight.
+func Sum(intercept float64, weights []float64, scorers []Scorer) Scorer {
+	return blend{intercept, weights, scorers}
+}
+
+// A Prior is a normal belief about a coefficient. Its SD is positive.
+type Prior struct{ Mean, SD float64 }
+
+// Update returns the most probable coefficients of a logistic regression of y on a few dense terms,
+// given a prior for each. Each row of x has a value for each term. With no row, they are the means.
+func Update(priors []Prior, x [][]float64, y []bool) []float64 {
+	r := regression{x: x, y: make([]float64, len(y)), w: slices.Repeat([]float64{1}, len(y)), priors: priors}
+	for i, isCase := range y {
+		if isCase {
+			r.y[i] = 1
+		}
+	}
+	beta := make([]float64, len(priors))
+	for j, prior := range priors {
+		beta[j] = prior.Mean
+	}
+	r.minimise(beta, make([]bool, len(priors)))
+	return beta
+}
