@@ -66,17 +66,10 @@ func isTableName(name string) bool {
 // appendCells appends a block's column as strings. A list's values are joined by semicolons.
 func appendCells(cells []string, column *table.Cells, rows int) []string {
 	for row := range rows {
-		switch {
-		case column.Lists != nil:
-			var values []string
-			for i := column.Lists[row]; i < column.Lists[row+1]; i++ {
-				values = append(values, string(column.At(int(i))))
-			}
-			cells = append(cells, strings.Join(values, ";"))
-		case len(cells) > 0 && cells[len(cells)-1] == string(column.At(row)):
-			cells = append(cells, cells[len(cells)-1])
-		default:
-			cells = append(cells, string(column.At(row)))
+		if n := len(cells); n > 0 && column.Lists == nil && cells[n-1] == string(column.At(row)) {
+			cells = append(cells, cells[n-1]) // one string serves a run of rows
+		} else {
+			cells = append(cells, column.Text(row, ";"))
 		}
 	}
 	return cells

@@ -165,14 +165,14 @@ func mergeParts(parts []*part, r reading) []*part {
 // checksum returns the SHA-256 of a file or, for a folder, that of its files' sums.
 func checksum(ctx context.Context, path string, members []*table.Member) (string, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return table.Checksum(ctx, path)()
+		return table.Checksum(ctx, path)
 	}
 	sums := sha256.New()
 	for i, m := range members {
 		if i > 0 && m.File == members[i-1].File {
 			continue
 		}
-		sum, err := table.Checksum(ctx, m.File)()
+		sum, err := table.Checksum(ctx, m.File)
 		if err != nil {
 			return "", err
 		}

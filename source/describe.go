@@ -25,7 +25,7 @@ func (d *description) say(format string, args ...any) {
 
 func (d *description) name(in *input) string {
 	if d.public && in.personal {
-		return "files of one patient"
+		return "files that may be one patient's"
 	}
 	return in.name()
 }
@@ -65,8 +65,8 @@ func (d *description) sayInput(in *input) {
 	if in.program != nil {
 		d.say("The columns of %s are placed by %s.", name, in.program.path)
 	}
-	if others := in.table.OtherSheets; others != nil && name == in.name() {
-		d.say("Of %s, the sheet %s is read, and not %s.", name, in.table.Sheet, listed(others))
+	if len(in.unreadSheets) > 0 && name == in.name() {
+		d.say("Sheets of %s that are not read: %s.", in.member.Name, listed(in.unreadSheets))
 	}
 	if in.roles != "" {
 		d.say("%s: %s.", name, in.roles)

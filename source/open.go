@@ -66,7 +66,11 @@ func (o *opener) openAll(ctx context.Context, members []*table.Member, l *layout
 			return nil, err
 		}
 		in.header = newHeader(in.table.Columns)
-		opened = append(opened, in)
+		others, err := o.openOtherSheets(in)
+		if err != nil {
+			return nil, err
+		}
+		opened = append(append(opened, in), others...)
 	}
 	return opened, nil
 }

@@ -37,18 +37,30 @@ type input struct {
 	program *loadProgram // the one that placed its columns, if any
 	lines   []int        // for a file that a step made into a table, the source line of each line
 
-	layout    *tableLayout // nil for a file that is only looked up
-	lookups   []*lookupLayout
-	diskFile  int // among the reading's files
-	rows      int
-	unread    []string // the names of its other columns
-	roles     string   // which column was given which role, if the layout was drafted from this file
-	dateOrder string   // "day" or "month", if its dates showed which comes first
-	personal  bool     // it holds one patient, and so may be named after them
+	layout       *tableLayout // nil for a file that is only looked up
+	lookups      []*lookupLayout
+	diskFile     int // among the reading's files
+	rows         int
+	unreadSheets []string // its workbook's other sheets, where it is the first that was opened
+	unread       []string // the names of its other columns
+	roles        string   // which column was given which role, if the layout was drafted from this file
+	dateOrder    string   // "day" or "month", if its dates showed which comes first
+	personal     bool     // it may be named after a patient, as a file of only one is, or of FHIR resources
 }
 
-// name returns the file's name as the reading gives it, with the folder if it is one part of many.
-func (in *input) name() string { return cmp.Or(in.member.Dataset, in.member.Name) }
+// name returns the file's name as the reading gives it: the folder's if it is one part of many, and with
+// its sheet if it has several.
+func (in *input) name() string {
+	if in.table.OtherSheets != nil {
+		return in.member.Name + " (" + in.table.Sheet + ")"
+	}
+	return cmp.Or(in.member.Dataset, in.member.Name)
+}
+
+// holdsNumbers reports whether the file stores the named column as numbers.
+func (in *input) holdsNumbers(name string) bool {
+	return slices.ContainsFunc(in.header.columns, func(c table.Column) bool { return c.Kind == table.Number && c.Name == name })
+}
 
 func (in *input) isFixedWidth() bool { return in.table.Format == table.FixedWidth }
 
@@ -190,11 +202,15 @@ func overlooks(l *layout, t *tableLayout, in *input) bool {
 func (l *layout) tableFor(in *input, chosen bool) (best *tableLayout) {
 	anyName := chosen && len(l.tables) == 1 && in.member.Named
 	for _, t := range l.tables {
-		if (anyName || t.fitsName(in.member)) && in.header.lacking(t.has) == nil && (best == nil || len(t.has) > len(best.has)) {
+		if (anyName || t.fitsName(in.member)) && t.fitsSheet(in.table.Sheet) && in.header.lacking(t.has) == nil && (best == nil || len(t.has) > len(best.has)) {
 			best = t
 		}
 	}
 	return best
+}
+
+func (s *selection) fitsSheet(name string) bool {
+	return s.sheet == "" || name == "" || strings.EqualFold(s.sheet, name)
 }
 
 func (s *selection) fitsName(m *table.Member) bool {
@@ -218,7 +234,7 @@ func (p *plan) assign(opened []*input, members []*table.Member) error {
 	for _, in := range opened {
 		for _, l := range p.layout.lookups {
 			wanted := !l.optional || slices.Contains(needed, l)
-			if wanted && l.fitsName(in.member) && in.header.lacking(l.has) == nil && l.keyIn(in.header) >= 0 {
+			if wanted && l.fitsName(in.member) && l.fitsSheet(in.table.Sheet) && in.header.lacking(l.has) == nil && l.keyIn(in.header) >= 0 {
 				in.lookups, found[&l.selection] = append(in.lookups, l), true
 			}
 		}
@@ -227,7 +243,7 @@ func (p *plan) assign(opened []*input, members []*table.Member) error {
 			if p.inputs = append(p.inputs, in); in.program != nil {
 				programs[in.program.path] = true
 			}
-		} else if in.member.Named && len(p.layout.tables) == 1 && in.program == nil {
+		} else if in.member.Named && len(p.layout.tables) == 1 && in.program == nil && in.table.OtherSheets == nil {
 			return p.misfit(&p.layout.tables[0].selection, []*input{in}, members)
 		}
 	}
@@ -239,6 +255,7 @@ func (p *plan) assign(opened []*input, members []*table.Member) error {
 	if !slices.ContainsFunc(p.inputs, func(in *input) bool { return in.layout != nil }) {
 		return p.misfit(&p.layout.tables[0].selection, opened, members)
 	}
+	p.noteUnreadSheets()
 	p.unused = slices.DeleteFunc(slices.Clone(members), func(m *table.Member) bool { return used[m.Path] || programs[m.Name] })
 	return nil
 }

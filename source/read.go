@@ -87,7 +87,7 @@ func (r *reading) startChecksums(ctx context.Context) (sums []func() (string, er
 		if _, known := seen[path]; !known {
 			seen[path] = len(r.files)
 			r.files = append(r.files, claims.File{Path: path, Personal: true})
-			sums = append(sums, sync.OnceValues(func() (string, error) { return table.Checksum(ctx, path)() }))
+			sums = append(sums, sync.OnceValues(func() (string, error) { return table.Checksum(ctx, path) }))
 		}
 		in.diskFile = seen[path]
 	}
@@ -203,7 +203,7 @@ func (r *reading) readFile(ctx context.Context, in *input, form dateForm) error 
 	if err := r.count(in, summary, workers); err != nil {
 		return err
 	}
-	in.personal = !in.numbered && haveOnePatient(pieces)
+	in.personal = isJSON(in.member) || haveOnePatient(pieces)
 	r.pieces = append(r.pieces, pieces...)
 	return r.resolve(in, workers)
 }

@@ -21,6 +21,7 @@ var (
 	versionByDate   = remarked("codes valid in ICD-9 and ICD-10, settled by their date")
 	versionByOthers = remarked("codes valid in ICD-9 and ICD-10, settled by the file's other codes")
 	versionByForm   = remarked("codes that can only be of another ICD system than their column's, read as such")
+	cutByType       = remarked("ICD-9 parent codes in a column of numbers, which may have lost trailing zeros")
 	describedCode   = remarked("codes followed by a description, read without it")
 	versionByOption = remarked("codes valid in ICD-9 and ICD-10, settled by --system")
 )
@@ -169,6 +170,11 @@ func (v *resolver) normalize(system codes.System, column []*spelling) error {
 	if err := v.vocab.CheckZeros(system, texts); err != nil && !v.input.isFixedWidth() {
 		return fmt.Errorf("%s: column %q: %w", v.input.member.Path, column[0].column, err)
 	}
+	if system == codes.ICD9CM {
+		if err := v.checkNumbers(column); err != nil {
+			return err
+		}
+	}
 	var tenDigits []*spelling
 	for _, s := range column {
 		value, form := codes.Normalize(system, s.code)
@@ -191,6 +197,27 @@ func (v *resolver) normalize(system codes.System, column []*spelling) error {
 		v.code[s.spellingKey] = codes.Code{System: system, Value: value}
 	}
 	return v.settleNDCs(tenDigits, texts)
+}
+
+// checkNumbers looks at ICD-9 diagnoses that the file stores as numbers. There no other sign of lost zeros is
+// needed than a code of four digits that may be two, unless some cell is text that has kept its zero.
+func (v *resolver) checkNumbers(column []*spelling) error {
+	validity := func(text string) codes.Validity {
+		value, _ := codes.Normalize(codes.ICD9CM, text)
+		return v.vocab.Validity(codes.Code{System: codes.ICD9CM, Value: value})
+	}
+	zerosKept := slices.ContainsFunc(column, func(s *spelling) bool { return strings.HasPrefix(s.code, "0") })
+	for _, s := range column {
+		switch {
+		case !v.input.holdsNumbers(s.column):
+		case !zerosKept && len(s.code) == 4 && !strings.Contains(s.code, ".") && validity("0"+s.code) == codes.Valid:
+			return v.errorAt(s, fmt.Errorf("the ICD-9-CM codes are stored as numbers, and have lost their leading zeros: %s may be 0%[1]s.\n"+
+				"Export the column again as text, or with its decimal points", s.code))
+		case validity(s.code) == codes.Parent:
+			v.count(cutByType, s)
+		}
+	}
+	return nil
 }
 
 var personCodes = []codes.Code{codes.Enrolled, codes.DrugCovered, codes.Death}

@@ -250,3 +250,16 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 		err: `a\.csv does not fit the layout events: it has no column patient, system, code`,
 	}})
 }
+
+func TestMeasurementsAsPhysioNetWritesThem(t *testing.T) {
+	runExamples(t, []example{{
+		name: "a mark for no value, an exponent, and a row with no parameter",
+		files: files{
+			"a.csv":  "id,Time,Parameter,Value\n1,00:00,Height,-1\n1,00:30,Urine,1.422e+04\n1,01:00,,1.9",
+			"a.yaml": `{version: 1, tables: [{patient: id, codes: {columns: Parameter, system: icu, time: Time, value: {column: Value, except: "-1"}}}]}`,
+		},
+		options: Options{Layout: "a.yaml"},
+		want:    "patient,system,code,value,time\n1,icu,Height,,0\n1,icu,Urine,14220,0.5",
+		tallies: map[reason]int{rowWithoutCode: 1},
+	}})
+}

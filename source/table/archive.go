@@ -196,7 +196,7 @@ func listTar(ctx context.Context, m *Member) ([]*Member, error) {
 	entries := tar.NewReader(input)
 	var members []*Member
 	left := m.limit
-	for entry := 0; entry <= MaxMembers; entry++ {
+	for entry := 0; entry <= maxMembers; entry++ {
 		header, err := entries.Next()
 		switch {
 		case ctx.Err() != nil:

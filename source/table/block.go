@@ -1,5 +1,7 @@
 package table
 
+import "strings"
+
 import "slices"
 
 // Slack is the number of bytes that may be read from [Cells.Data] past the end of any value, so a
@@ -60,3 +62,15 @@ func (c *Cells) At(i int) []byte {
 
 // resize returns a slice of length n with undefined content, in s's memory if that is enough.
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// Text returns a row's cell as a string, with the separator between the values of a list.
+func (c *Cells) Text(row int, separator string) string {
+	if c.Lists == nil {
+		return string(c.At(row))
+	}
+	var values []string
+	for i := c.Lists[row]; i < c.Lists[row+1]; i++ {
+		values = append(values, string(c.At(int(i))))
+	}
+	return strings.Join(values, separator)
+}

@@ -74,7 +74,7 @@ func unwrap(data []byte, start, end uint32) (uint32, uint32) {
 
 var (
 	errNotUTF8   = errors.New("the text is not UTF-8. Say what it is with --encoding, such as --encoding windows-1252")
-	errLongField = fmt.Errorf("a cell is longer than %d MiB, which is the limit. Look for a quote that is left open", MaxField>>20)
+	errLongField = fmt.Errorf("a cell is longer than %d MiB, which is the limit. Look for a quote that is left open", maxField>>20)
 )
 
 // checkCells refuses a block in which a cell is too long or is not UTF-8.
@@ -82,7 +82,7 @@ func checkCells(b *Block, names []string) error {
 	for row := range b.Rows {
 		for i := range b.Columns {
 			switch cell := b.Columns[i].At(row); {
-			case len(cell) > MaxField:
+			case len(cell) > maxField:
 				return errorAt(b.Line(row), "column %q: %w", names[i], errLongField)
 			case !utf8.Valid(cell):
 				return errorAt(b.Line(row), "column %q: %w", names[i], errNotUTF8)

@@ -80,7 +80,7 @@ func (d *delimitedDecoder) decode(b *Block) error {
 			d.gather(&b.Columns[i], column)
 		}
 	}
-	if d.ascii && len(d.text) <= MaxField {
+	if d.ascii && len(d.text) <= maxField {
 		return nil
 	}
 	return checkCells(b, d.chosenNames)

@@ -81,7 +81,7 @@ func TestDelimitedFaults(t *testing.T) {
 		"runaway quote": {rows + "1,\"2,3\n1,\"2\",3\n", "t.csv: line 5: a quote opens a cell and is never closed"},
 		"another order": {rows + "C,a,b\n", "t.csv: line 5: the header (line 1) comes again with its columns in another order"},
 		"Latin-1":       {rows + "1,\xE9,3\n", `t.csv: line 5: column "b": the text is not UTF-8`},
-		"long cell":     {rows + "1,2," + strings.Repeat("x", MaxField+1) + "\n", `line 5: column "c": a cell is longer than 1 MiB`},
+		"long cell":     {rows + "1,2," + strings.Repeat("x", maxField+1) + "\n", `line 5: column "c": a cell is longer than 1 MiB`},
 		"long line":     {rows + strings.Repeat("x", MaxLine+1), "line 5: the line is longer than 4 MiB"},
 		"too wide":      {strings.Repeat("x,", MaxColumns+1) + "\n", "more than 32767 columns"},
 		"empty":         {" \n\n", "not a table: it is empty"},

@@ -21,14 +21,14 @@ var (
 // maxZstdWindow is what the zstd program itself accepts by default.
 const maxZstdWindow = 128 << 20
 
-var errExpansion = fmt.Errorf("it expands to more than %d times its size, which is the limit. If that is real data, unpack it first", MaxExpansion)
+var errExpansion = fmt.Errorf("it expands to more than %d times its size, which is the limit. If that is real data, unpack it first", maxExpansion)
 
 func isCompressed(head []byte) bool {
 	return bytes.HasPrefix(head, gzipMagic) || bytes.HasPrefix(head, zstdMagic) || bytes.HasPrefix(head, zstdSkipMagic)
 }
 
 // expansionLimit returns the most bytes that a file of the given size may expand to.
-func expansionLimit(size int64) int64 { return FreeExpansion + MaxExpansion*size }
+func expansionLimit(size int64) int64 { return freeExpansion + maxExpansion*size }
 
 // expand undoes gzip or zstd compression, which it tells by content since browsers and mail
 // programs unpack files without renaming them. The reader starts no goroutine.

@@ -12,7 +12,7 @@ func openFixed(t *Table, options Options) error {
 	t.Format = FixedWidth
 	width := 0
 	for _, field := range options.Fields {
-		if field.Start < 1 || field.Width < 1 || field.Start > MaxLine || field.Width > min(MaxField, MaxLine-field.Start) {
+		if field.Start < 1 || field.Width < 1 || field.Start > MaxLine || field.Width > min(maxField, MaxLine-field.Start) {
 			return fmt.Errorf("the layout gives %q the start %d and the width %d. Both count from 1, and a line has at most %d MiB", field.Name, field.Start, field.Width, MaxLine>>20)
 		}
 		width = max(width, field.Start-1+field.Width)

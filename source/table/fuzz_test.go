@@ -26,8 +26,8 @@ func survive(t *testing.T, m *Member, options Options) {
 						return errors.New("a value lies outside its data")
 					}
 				}
-				c.text(0)
-				c.text(b.Rows - 1)
+				c.Text(0, " ")
+				c.Text(b.Rows-1, " ")
 			}
 			return nil
 		}})

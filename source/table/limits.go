@@ -9,21 +9,21 @@ import (
 const (
 	// MaxLine is the most bytes in a row, with any line breaks that it quotes.
 	MaxLine = 4 << 20
-	// MaxField is the most bytes in a cell that is read.
-	MaxField = 1 << 20
+	// maxField is the most bytes in a cell that is read.
+	maxField = 1 << 20
 	// MaxColumns is the most columns in a table.
 	MaxColumns = 32767
-	// MaxMembers is the most files that one [Walk] lists.
-	MaxMembers = 1_000_000
-	// MaxNesting is the most archives that may lie one inside another.
-	MaxNesting = 3
-	// MaxExpansion is how many times its own size a file may expand to, beyond [FreeExpansion] bytes.
-	MaxExpansion = 500
-	// FreeExpansion is the size to which any file may expand.
-	FreeExpansion = 256 << 20
-	// MaxInMemory is the most bytes of a member that is held whole: a Parquet, xlsx or zip file that
+	// maxMembers is the most files that one [Walk] lists.
+	maxMembers = 1_000_000
+	// maxNesting is the most archives that may lie one inside another.
+	maxNesting = 3
+	// maxExpansion is how many times its own size a file may expand to, beyond freeExpansion bytes.
+	maxExpansion = 500
+	// freeExpansion is the size to which any file may expand.
+	freeExpansion = 256 << 20
+	// maxInMemory is the most bytes of a member that is held whole: a Parquet, xlsx or zip file that
 	// is itself compressed or archived, and the cells of a worksheet.
-	MaxInMemory = 1<<31 - 1
+	maxInMemory = 1<<31 - 1
 )
 
 // ErrNotTable is wrapped by the error of [Open] for a member that is empty or of no known format.

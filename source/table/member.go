@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -128,9 +127,9 @@ func (m *Member) openRandom() (randomFile, int64, error) {
 		return nil, 0, err
 	}
 	defer stream.Close()
-	data, err := io.ReadAll(io.LimitReader(stream, MaxInMemory))
-	if err == nil && len(data) == MaxInMemory {
-		err = fmt.Errorf("a file of this kind is read inside an archive only up to %d MiB. Unpack it first", MaxInMemory>>20)
+	data, err := io.ReadAll(io.LimitReader(stream, maxInMemory))
+	if err == nil && len(data) == maxInMemory {
+		err = fmt.Errorf("a file of this kind is read inside an archive only up to %d MiB. Unpack it first", maxInMemory>>20)
 	}
 	return memoryFile{bytes.NewReader(data)}, int64(len(data)), err
 }
@@ -145,29 +144,19 @@ func (m *Member) head(n int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(stream, n))
 }
 
-// Checksum starts to compute the SHA-256 of a file on disk, in the background. The function that it
-// returns waits for the sum, in hexadecimal, and may be called more than once.
-func Checksum(ctx context.Context, file string) (wait func() (string, error)) {
-	wait = sync.OnceValues(func() (string, error) {
-		hashing.Lock()
-		defer hashing.Unlock()
-		f, err := os.Open(file)
-		if err != nil {
-			return "", err
-		}
-		defer f.Close()
-		sum := sha256.New()
-		if _, err := io.CopyBuffer(sum, contextReader{ctx, f}, make([]byte, 128<<10)); err != nil {
-			return "", err
-		}
-		return hex.EncodeToString(sum.Sum(nil)), nil
-	})
-	go wait() //nolint:errcheck // The caller's own call gets the error.
-	return wait
+// Checksum returns the SHA-256 of a file on disk, in hexadecimal.
+func Checksum(ctx context.Context, file string) (string, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	sum := sha256.New()
+	if _, err := io.CopyBuffer(sum, contextReader{ctx, f}, make([]byte, 128<<10)); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(sum.Sum(nil)), nil
 }
-
-// hashing keeps checksums to one core and one open file.
-var hashing sync.Mutex
 
 type contextReader struct {
 	ctx context.Context

@@ -33,8 +33,8 @@ func TestParquetColumnsThatOutgrowTheirDictionary(t *testing.T) {
 				if i%1000 == 3 {
 					id = ""
 				}
-				if b.Columns[0].text(row) != id || b.Columns[1].text(row) != strings.TrimSpace(codes) {
-					return fmt.Errorf("row %d: got %q and %q", i, b.Columns[0].text(row), b.Columns[1].text(row))
+				if b.Columns[0].Text(row, " ") != id || b.Columns[1].Text(row, " ") != strings.TrimSpace(codes) {
+					return fmt.Errorf("row %d: got %q and %q", i, b.Columns[0].Text(row, " "), b.Columns[1].Text(row, " "))
 				}
 			}
 			return nil

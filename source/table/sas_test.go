@@ -50,8 +50,8 @@ func TestTransportWithTwoDatasets(t *testing.T) {
 	m := FromBytes("two.xpt", fixture(t, "two-datasets.xpt"))
 	wantRows(t, mustRead(t, m, Options{Sheet: "codes"}), [][]string{{"CODE"}, {"0389"}, {"V301"}})
 	wantRows(t, mustRead(t, m, Options{}), expectedRows(t, "sas.csv"))
-	if table := mustOpen(t, m, Options{Expect: []string{"code"}}); table.Sheet != "CODES" || !slices.Equal(table.OtherSheets, []string{"CLAIMS"}) {
-		t.Errorf("got the dataset %q and the others %q", table.Sheet, table.OtherSheets)
+	if table := mustOpen(t, m, Options{Expect: []string{"code"}}); table.Sheet != "CODES" || len(table.OtherSheets) != 1 || table.OtherSheets[0].Name != "CLAIMS" {
+		t.Errorf("got the dataset %q and the others %v", table.Sheet, table.OtherSheets)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestPublicSASFilesMatchTheirCSV(t *testing.T) {
 			got, want := mustOpen(t, fromFile(t, publicData(t, sas)), Options{}), mustRead(t, fromFile(t, publicData(t, twin)), Options{})
 			var scan Scan
 			for _, name := range want[0] {
-				scan.Columns = append(scan.Columns, got.Find(name))
+				scan.Columns = append(scan.Columns, got.find(name))
 			}
 			scan.Parse = func(_ int, b *Block) error {
 				for row := range b.Rows {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/claimml/claimml/internal/parallel"
@@ -175,41 +174,4 @@ func (s *scanner) merge(worker int, block *Block, err error) bool {
 	s.summary.add(block.summary)
 	s.err = err
 	return err == nil
-}
-
-// Rows calls do for each row in order, with all its cells; a list's values are joined by spaces.
-// The slice is reused. It suits small tables, since it makes a string of every cell.
-func (t *Table) Rows(ctx context.Context, do func(line int, cells []string) error) error {
-	cells := make([]string, len(t.Columns))
-	_, err := t.Scan(ctx, Scan{Columns: t.allColumns(), Merge: func(_ int, b *Block) error {
-		for row := range b.Rows {
-			for i := range cells {
-				cells[i] = b.Columns[i].text(row)
-			}
-			if err := do(b.Line(row), cells); err != nil {
-				return err
-			}
-		}
-		return nil
-	}})
-	return err
-}
-
-func (t *Table) allColumns() []int {
-	columns := make([]int, len(t.Columns))
-	for i := range columns {
-		columns[i] = i
-	}
-	return columns
-}
-
-func (c *Cells) text(row int) string {
-	if c.Lists == nil {
-		return string(c.At(row))
-	}
-	var values []string
-	for i := c.Lists[row]; i < c.Lists[row+1]; i++ {
-		values = append(values, string(c.At(int(i))))
-	}
-	return strings.Join(values, " ")
 }

@@ -84,7 +84,7 @@ type Table struct {
 	Columns []Column
 	// Sheet is the worksheet or dataset that is read, and OtherSheets those that are not, though they hold rows.
 	Sheet       string
-	OtherSheets []string
+	OtherSheets []Sheet
 	// HeaderLine is the line of the header, or 0 where the format has none.
 	HeaderLine int
 
@@ -171,15 +171,4 @@ func Fold(name string) string {
 		}
 		return -1
 	}, width.Fold.String(name))
-}
-
-// Find returns the first column with the name, compared by [Fold], or -1.
-func (t *Table) Find(name string) int {
-	name = Fold(name)
-	for i, column := range t.Columns {
-		if Fold(column.Name) == name {
-			return i
-		}
-	}
-	return -1
 }

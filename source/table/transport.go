@@ -36,7 +36,7 @@ func openTransport(t *Table, options Options) error {
 	if err != nil {
 		return err
 	}
-	sheets := make([]sheetChoice, len(datasets))
+	sheets := make([]Sheet, len(datasets))
 	expected := newNameSet(options.Expect)
 	for i, d := range datasets {
 		d.encoding = textEncoding
@@ -44,7 +44,7 @@ func openTransport(t *Table, options Options) error {
 		for _, column := range d.columns() {
 			header = append(header, column.Name)
 		}
-		sheets[i] = sheetChoice{name: d.name, header: header, hits: expected.count(header), empty: d.rows == 0}
+		sheets[i] = Sheet{Name: d.name, Header: header, hits: expected.count(header), empty: d.rows == 0}
 	}
 	chosen, err := t.chooseSheet(sheets, options.Sheet)
 	if err != nil {

@@ -10,16 +10,16 @@ type valueList struct {
 	err error
 }
 
-var errLargeValues = fmt.Errorf("the cells that are read together take more than %d MiB, which is the limit", MaxInMemory>>20)
+var errLargeValues = fmt.Errorf("the cells that are read together take more than %d MiB, which is the limit", maxInMemory>>20)
 
 func (v *valueList) reset() { *v = valueList{data: v.data[:0], start: v.start[:0], end: v.end[:0]} }
 
 // add takes the list's data with one more value appended, and returns that value's number.
 func (v *valueList) add(data []byte) uint32 {
 	switch {
-	case len(data)-len(v.data) > MaxField:
+	case len(data)-len(v.data) > maxField:
 		v.err, data = errLongField, v.data
-	case len(data) > MaxInMemory:
+	case len(data) > maxInMemory:
 		v.err, data = errLargeValues, v.data
 	}
 	v.start, v.end = append(v.start, uint32(len(v.data))), append(v.end, uint32(len(data)))

@@ -100,14 +100,14 @@ func (w *walker) add(m *Member, depth int) error {
 	case ".tar", ".tgz":
 		list = listTar
 	default:
-		if len(w.members) == MaxMembers {
+		if len(w.members) == maxMembers {
 			return locate(m.Path, errTooManyMembers)
 		}
 		w.members = append(w.members, m)
 		return nil
 	}
-	if depth == MaxNesting {
-		return locate(m.Path, fmt.Errorf("archives lie more than %d deep in one another, which is the limit. Unpack the outer one", MaxNesting))
+	if depth == maxNesting {
+		return locate(m.Path, fmt.Errorf("archives lie more than %d deep in one another, which is the limit. Unpack the outer one", maxNesting))
 	}
 	inside, err := list(w.ctx, m)
 	if err != nil {
@@ -121,7 +121,7 @@ func (w *walker) add(m *Member, depth int) error {
 	return nil
 }
 
-var errTooManyMembers = fmt.Errorf("there are more than %d files, which is the limit. Join some of them", MaxMembers)
+var errTooManyMembers = fmt.Errorf("there are more than %d files, which is the limit. Join some of them", maxMembers)
 
 func fileError(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

@@ -170,7 +170,7 @@ func TestExpansionIsLimited(t *testing.T) {
 		wantError(t, err, name, "expands to more than 500 times its size")
 	}
 	nested := zipped(t, "a.csv", smallCSV)
-	for range MaxNesting {
+	for range maxNesting {
 		nested = zipped(t, "in.zip", string(nested))
 	}
 	_, err := walkBytes(t, "t.zip", nested)
@@ -181,7 +181,7 @@ func TestExpansionIsLimited(t *testing.T) {
 func TestChecksum(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "abc")
 	must(t, os.WriteFile(name, []byte("abc"), 0o600))
-	if got, err := Checksum(t.Context(), name)(); err != nil || got != "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad" {
+	if got, err := Checksum(t.Context(), name); err != nil || got != "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad" {
 		t.Errorf("got %s and %v", got, err)
 	}
 }

@@ -22,17 +22,17 @@ func openXLSX(t *Table, options Options) error {
 		return err
 	}
 	expected := newNameSet(options.Expect)
-	var choices []sheetChoice
+	var choices []Sheet
 	for _, entry := range book.sheets {
 		start, err := book.readSheet(entry.part, headerSearch)
 		if err != nil {
 			return err
 		}
-		choice := sheetChoice{name: entry.Name, empty: len(start.rows) == 0, hidden: entry.State != "" && entry.State != "visible"}
+		choice := Sheet{Name: entry.Name, empty: len(start.rows) == 0, Hidden: entry.State != "" && entry.State != "visible"}
 		if !choice.empty {
 			sample := start.sample()
 			header, hits := findHeader(sample, expected)
-			choice.header, choice.hits = sample[header].cells, hits
+			choice.Header, choice.hits = sample[header].cells, hits
 		}
 		choices = append(choices, choice)
 	}

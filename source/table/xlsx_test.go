@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -67,8 +66,8 @@ func TestXLSX(t *testing.T) {
 		if want := (Summary{Rows: 3, Footers: Skipped{1, 8}, Titles: Skipped{1, 1}, Blank: Skipped{1, 2}, Headers: Skipped{1, 6}}); summary != want {
 			t.Errorf("got %+v, want %+v", summary, want)
 		}
-		if table.Sheet != "Claims" || table.HeaderLine != 3 || !slices.Equal(table.OtherSheets, []string{"Sheet1"}) {
-			t.Errorf("got line %d of the sheet %q, and the others %q", table.HeaderLine, table.Sheet, table.OtherSheets)
+		if table.Sheet != "Claims" || table.HeaderLine != 3 || len(table.OtherSheets) != 1 || table.OtherSheets[0].Name != "Sheet1" {
+			t.Errorf("got line %d of the sheet %q, and the others %v", table.HeaderLine, table.Sheet, table.OtherSheets)
 		}
 		_, err := Open(m, Options{Sheet: "Stays"})
 		wantError(t, err, `there is no sheet "Stays". Name one of ["Sheet1" "Claims"]`)
