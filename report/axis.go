@@ -27,7 +27,7 @@ func (a Axis) apply(axis *plot.Axis, values []float64) {
 	}
 	step := roundStep((hi - lo) / 6)
 	if a.Months {
-		step = monthStep((hi - lo) / 6)
+		step = monthStep((hi - lo) / 4) // the labels are long
 	}
 	if !fixed {
 		lo, hi = math.Floor(lo/step)*step, math.Ceil(hi/step)*step

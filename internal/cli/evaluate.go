@@ -130,7 +130,11 @@ func (a *app) printEvaluation(evaluation *risk.Evaluation, folder string) error 
 	var text bytes.Buffer
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	printValidations(w, m)
-	fmt.Fprintf(w, "\nTraining patients: %s.\n", m.Overlap)
+	if m.Overlap == risk.LeftOut {
+		fmt.Fprintf(w, "\nTraining patients left out: %v\n", m.LeftOut)
+	} else {
+		fmt.Fprintf(w, "\nTraining patients: %s\n", m.Overlap)
+	}
 	if evaluation.Model != nil {
 		fmt.Fprintf(w, "Recalibrated model: %s\n", filepath.Join(folder, study.ModelFile))
 	}

@@ -3,11 +3,13 @@ package risk
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
 	"github.com/claimml/claimml/learn/linear"
+	"github.com/claimml/claimml/report"
 )
 
 const (
@@ -56,12 +58,14 @@ func anyAgeOrSex(units *features.Units) bool {
 	return false
 }
 
+// The flag columns of a baseline: a pair for each step in age, for all and for men, and then these.
+const (
+	ageSteps                            = oldest/stepAges + 1 // the first is at one year
+	unknownAge, female, male, firstCare = 2 * ageSteps, 2*ageSteps + 1, 2*ageSteps + 2, 2*ageSteps + 3
+)
+
 // cellMatrix returns a row for each cell. The steps add up, so the ridge penalty smooths over age.
 func cellMatrix(bands int) *learn.Matrix {
-	const (
-		steps                               = oldest/stepAges + 1 // the first is at one year
-		unknownAge, female, male, firstCare = 2 * steps, 2*steps + 1, 2*steps + 2, 2*steps + 3
-	)
 	end := firstCare + uint32((bands-1)/bandsPerDoubling)
 	x := learn.NewMatrix(int(end), min(bands, 2))
 	for cell := range bands * personCells {
@@ -94,14 +98,16 @@ func cellMatrix(bands int) *learn.Matrix {
 }
 
 // fitBaseline fits on one weighted row for each cell and class, however many patients there are.
-func fitBaseline(ctx context.Context, training sample, view *features.View, forecast bool) (baseline, error) {
+func fitBaseline(ctx context.Context, training sample, view *features.View, forecast bool, rule report.Rule) (baseline, error) {
 	bands := 1
 	if forecast {
 		bands = careBands
 	}
-	weights := make([][2]float64, bands*personCells)
+	weights, patients := make([][2]float64, bands*personCells), make([]int, bands*personCells)
 	for i, y := range training.Y {
-		weights[cellOf(training.units, view, i)][classOf(y)] += training.Weight(i)
+		cell := cellOf(training.units, view, i)
+		weights[cell][classOf(y)] += training.Weight(i)
+		patients[cell]++
 	}
 	var (
 		task learn.Task
@@ -115,6 +121,7 @@ func fitBaseline(ctx context.Context, training sample, view *features.View, fore
 		}
 	}
 	cells, env := cellMatrix(bands), learn.Env{Threads: 1, ScoreOnly: true}
+	cells = cells.WithoutColumns(thinColumns(rule, patients, cells.Columns()))
 	task.X = cells.Pick(rows)
 	fit, err := linear.Logistic{}.Fit(ctx, task, env)
 	if err != nil {
@@ -125,6 +132,66 @@ func fitBaseline(ctx context.Context, training sample, view *features.View, fore
 		risks[cell] = learn.Sigmoid(logOdds)
 	}
 	return risks, err
+}
+
+// thinColumns marks the flags that would give a few patients a risk of their own, given the patients
+// of each cell. The model file holds the baseline, and their outcomes could be read from it.
+func thinColumns(rule report.Rule, patients []int, columns int) []bool {
+	var (
+		everyone, men, others [ageSteps + 1]int // by the number of steps that their age has passed
+		byCare                [careBands/bandsPerDoubling + 1]int
+		bySex                 [sexCells]int
+		ageless               int
+	)
+	for cell, n := range patients {
+		year, sex := cell%personCells/sexCells, claims.Sex(cell%sexCells)
+		byCare[cell/personCells/bandsPerDoubling] += n
+		bySex[sex] += n
+		if year > oldest {
+			ageless += n
+			continue
+		}
+		passed := min(year, 1) + year/stepAges
+		if everyone[passed] += n; sex == claims.Male {
+			men[passed] += n
+		} else {
+			others[passed] += n
+		}
+	}
+	thin := make([]bool, columns)
+	thin[unknownAge] = rule.Small(ageless, total(everyone[:]))
+	thin[female] = rule.Small(bySex[claims.Female], bySex[claims.UnknownSex], bySex[claims.UnknownSex]+bySex[claims.Male])
+	thin[male] = rule.Small(bySex[claims.Male], bySex[claims.UnknownSex]+bySex[claims.Female])
+	forAll := thinSteps(rule, make([]bool, ageSteps), everyone[:])
+	for step, forMen := range thinSteps(rule, slices.Clone(forAll), men[:], others[:]) {
+		thin[2*step], thin[2*step+1] = forAll[step], forMen
+	}
+	if len(patients) > personCells {
+		thinSteps(rule, thin[firstCare:][:len(byCare)-1], byCare[:])
+	}
+	return thin
+}
+
+// thinSteps also marks each step that has few patients of some group above it, or between it and
+// the last unmarked one. A group counts its patients by the number of steps that they have passed.
+func thinSteps(rule report.Rule, thin []bool, groups ...[]int) []bool {
+	from := 0
+	for step := range thin {
+		for _, group := range groups {
+			thin[step] = thin[step] || rule.Small(total(group[from:step+1]), total(group[step+1:]))
+		}
+		if !thin[step] {
+			from = step + 1
+		}
+	}
+	return thin
+}
+
+func total(counts []int) (sum int) {
+	for _, n := range counts {
+		sum += n
+	}
+	return sum
 }
 
 func (b baseline) risks(units *features.Units, view *features.View) []float64 {

@@ -188,13 +188,13 @@ func (e *evaluation) gatherUnits(ctx context.Context, _ claims.Source) error {
 	e.addSharedSteps(patients, false, barred)
 
 	rows := inHashOrder(all, e.order())
-	if e.overlap = e.asked.overlap(all, e.origin); e.overlap == LeftOut {
+	if e.overlap = e.asked.overlap(all, e.origin); e.asked.matchesIDs(all) {
 		rows = slices.DeleteFunc(rows, func(row int32) bool { return e.asked.Roster.has(all.Patient(int(row))) })
 		if len(rows) == 0 && all.Len() > 0 {
 			return errors.New("every patient is one that the model was fitted to, so none is left to test it on. " +
 				"Give other patients or, if the same ids mean other people here, add --keep-trained")
 		}
-		e.addStep("Not a patient that the model was fitted to", len(rows))
+		e.addStep(notTrainedStep, len(rows))
 	}
 	e.train = all.Pick(rows)
 	return nil
@@ -285,7 +285,7 @@ func (e *evaluation) evaluate(ctx context.Context, t *evaluated, env learn.Env) 
 	if t.codes, err = countCodes(ctx, e.model, t.Target.Target, s, env.Threads); err != nil {
 		return err
 	}
-	if e.asked.Recalibrate && e.canRecalibrate(t) {
+	if e.asked.Recalibrate && e.whyNotRecalibrate(t) == "" {
 		t.recalibration, err = e.recalibrate(ctx, t, s, outcome, env)
 	}
 	return err

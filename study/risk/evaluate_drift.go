@@ -23,26 +23,15 @@ type codeCount struct {
 // for. In a forecast, it counts them over the whole look-back.
 func countCodes(ctx context.Context, m *model.Model, target model.Target, s sample, threads int) ([]codeCount, error) {
 	var counts []codeCount
-	known := map[codes.Code]bool{}
 	for column, now := range s.X.Counts()[:len(target.Recipe.Codes)] {
-		feature := target.Recipe.Codes[column]
-		known[feature.Code] = true
-		if feature.Within == 0 {
+		if feature := target.Recipe.Codes[column]; feature.Within == 0 {
 			counts = append(counts, codeCount{feature, float64(target.Reference.Counts[column]), float64(now)})
 		}
 	}
-
-	// A wider group may lack a column only because it had the same patients as its member.
-	isFinest := func(feature features.Feature) bool {
-		levels := m.Vocab.Levels(feature.Code.System)
-		finest := slices.IndexFunc(levels, func(level codes.Level) bool { return slices.Contains(target.Recipe.Levels, level) })
-		return finest >= 0 && levels[finest] == feature.Level
-	}
 	const oneIn = 1000
+	isNovel := novelCodes(m, target.Recipe, s.units)
 	novel := features.Learn(s.units.View(target.Recipe.Mask), features.Rules{MinUnits: len(s.Y) / oneIn})
-	novel.Codes = slices.DeleteFunc(novel.Codes, func(feature features.Feature) bool {
-		return known[feature.Code] || feature.Within > 0 || !slices.Contains(m.Systems, feature.Code.System) || !isFinest(feature)
-	})
+	novel.Codes = slices.DeleteFunc(novel.Codes, func(feature features.Feature) bool { return feature.Within > 0 || !isNovel[feature.Code] })
 	if err := s.apply(ctx, novel, threads); err != nil {
 		return nil, err
 	}
@@ -50,6 +39,32 @@ func countCodes(ctx context.Context, m *model.Model, target model.Target, s samp
 		counts = append(counts, codeCount{novel.Codes[column], math.NaN(), float64(now)})
 	}
 	return counts, nil
+}
+
+// novelCodes returns those of the units' codes, at the recipe's finest level, that too few training
+// patients had. A group may lack a column only because a member had the same patients, so the groups
+// of the recipe's codes are not among them.
+func novelCodes(m *model.Model, recipe features.Recipe, units *features.Units) map[codes.Code]bool {
+	novel := map[codes.Code]bool{}
+	all, _ := units.Codes()
+	for _, code := range all {
+		levels := m.Vocab.Levels(code.System)
+		finest := slices.IndexFunc(levels, func(level codes.Level) bool { return slices.Contains(recipe.Levels, level) })
+		if finest >= 0 && slices.Contains(m.Systems, code.System) {
+			for _, group := range m.Vocab.Groups(levels[finest], code) {
+				novel[group] = true
+			}
+		}
+	}
+	for _, feature := range recipe.Codes {
+		delete(novel, feature.Code)
+		for _, level := range m.Vocab.Levels(feature.Code.System) {
+			for _, group := range m.Vocab.Groups(level, feature.Code) {
+				delete(novel, group)
+			}
+		}
+	}
+	return novel
 }
 
 // A codeDrift is a code's share of the patients in the study and here.

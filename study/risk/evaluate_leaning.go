@@ -179,8 +179,8 @@ func newRemoval(input model.Input, with, without []float64) removal {
 func (all removals) under(rule report.Rule) (leanings []model.Leaning) {
 	for _, r := range all {
 		if affected := coarse(rule, float64(r.affected)); affected > 0 {
-			share, _ := significant(affected/float64(coarseTotal(rule, r.patients)), 2)
-			change, _ := significant(r.change, 2)
+			share, _ := significant(affected/float64(coarseTotal(rule, r.patients)), 3)
+			change, _ := significant(r.change, 3)
 			leanings = append(leanings, model.Leaning{Input: r.input, Share: share, Change: change})
 		}
 	}

@@ -20,7 +20,8 @@ type EvaluationMetrics struct {
 	// Design is nil for a study of everyone with no horizon.
 	Design *DesignMetrics `json:"design,omitempty"`
 	// Overlap says what became of the patients that the model was fitted to.
-	Overlap Overlap `json:"training_patients"`
+	Overlap Overlap      `json:"training_patients"`
+	LeftOut report.Count `json:"training_patients_left_out"`
 	// IgnoredSystems are the data's code systems that the model has never seen.
 	IgnoredSystems []codes.System `json:"ignored_systems"`
 	// Months has the volume of care, and ThinMonths the runs of them with under half the usual.
@@ -139,6 +140,7 @@ func (e *evaluation) metrics(rule report.Rule) EvaluationMetrics {
 	for _, t := range e.targets {
 		m.Targets = append(m.Targets, e.validation(t, rule))
 	}
+	m.LeftOut = leftOut(m.Targets)
 	return m
 }
 

@@ -25,10 +25,17 @@ type recalibration struct {
 	order []int
 }
 
-// canRecalibrate reports whether the patients are enough to fit a line to, and to hide behind it.
-func (e *evaluation) canRecalibrate(t *evaluated) bool {
+// whyNotRecalibrate returns the reason why a line cannot mend a target's risks, or "".
+func (e *evaluation) whyNotRecalibrate(t *evaluated) string {
 	const toFit = 10
-	return min(t.test.cases, t.test.controls) >= max(e.MinCell, toFit)
+	if min(t.test.cases, t.test.controls) < max(e.MinCell, toFit) {
+		return "the cases or controls are too few to recalibrate on"
+	}
+	// The best line would be flat, and would give everyone the same risk.
+	if auc, _ := t.Evaluation.Private.AUC.Estimate(); auc.Low <= 0.5 {
+		return "the model is not shown to rank these patients better than chance, which recalibration cannot mend"
+	}
+	return ""
 }
 
 // recalibrate fits the line, and makes the new target, whose reference is this data.
@@ -55,7 +62,7 @@ func (e *evaluation) recalibrate(ctx context.Context, t *evaluated, s sample, ou
 		r.order = append(r.order, ranking.Row(ranking.Len()-1-rank))
 	}
 
-	baseline, err := fitBaseline(ctx, s, s.units.View(t.Recipe.Mask), e.IsForecast())
+	baseline, err := fitBaseline(ctx, s, s.units.View(t.Recipe.Mask), e.IsForecast(), e.rule())
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +84,8 @@ func (e *evaluation) recalibrate(ctx context.Context, t *evaluated, s sample, ou
 func (e *evaluation) recalibratedModel() (*model.Model, error) {
 	if !slices.ContainsFunc(e.targets, func(t *evaluated) bool { return t.recalibration != nil }) {
 		t := e.targets[0]
-		return nil, fmt.Errorf("%s has %d cases and %d controls here, too few to recalibrate on. Give more data, or leave out --recalibrate",
-			t.Outcome.Name(), t.test.cases, t.test.controls)
+		return nil, fmt.Errorf("%s has %d cases and %d controls here: %s. Give more data, or leave out --recalibrate to see the figures",
+			t.Outcome.Name(), t.test.cases, t.test.controls, e.whyNotRecalibrate(t))
 	}
 	targets := make([]model.Target, len(e.targets))
 	for i, t := range e.targets {

@@ -27,7 +27,7 @@ func (r reporter) document(version string) report.Document {
 	if len(r.targets) == 1 {
 		t := r.target(0)
 		doc.Title = "Evaluation: " + t.title()
-		doc.Lead = append(doc.Lead, t.firstScreen(r.designText()+r.overlap.sentence(), r.commonCautions())...)
+		doc.Lead = append(doc.Lead, t.firstScreen(r.designText()+r.figures.overlapText(), r.commonCautions())...)
 		doc.Sections = slices.Insert(t.sections(), driftSections, r.volumeSection())
 	} else {
 		doc.Title = "Evaluation of " + counted(len(r.targets), "target")
@@ -59,7 +59,7 @@ func (r reporter) designText() (text string) {
 		return text
 	}
 	text += fmt.Sprintf("The forecast looks back %d days and ahead %d from the index date, which is %s", r.Lookback, r.Horizon, c.indexText())
-	if date, dated := r.model.Reference.TestIndex.Date(); dated {
+	if date, dated := r.model.Reference.TestIndex.Date(); dated && r.model.Reference.TestIndex != r.Index {
 		text += fmt.Sprintf("; the study was tested at %s", date)
 	}
 	return text + ". "
@@ -141,23 +141,26 @@ func (r reporter) thinAndUsed() (names []string) {
 }
 
 func (r reporter) overview() []report.Block {
-	count := func(test func(Validation) bool) report.Text {
-		n := 0
+	count := func(test, among func(Validation) bool) report.Text {
+		n, of := 0, 0
 		for _, v := range r.figures.Targets {
-			if test(v) {
-				n++
+			if among(v) {
+				if of++; test(v) {
+					n++
+				}
 			}
 		}
-		return report.Text(fmt.Sprintf("%d of %d", n, len(r.targets)))
+		return report.Text(fmt.Sprintf("%d of %d", n, of))
 	}
+	compared := func(v Validation) bool { return !math.IsNaN(value(v.Change[aucKey])) }
 	return []report.Block{
 		report.Paragraph(fmt.Sprintf("The saved models of %d targets were applied, unchanged, to other data. %s%s",
-			len(r.targets), r.designText(), r.overlap.sentence())),
+			len(r.targets), r.designText(), r.figures.overlapText())),
 		report.Cards{
-			{Label: "Have figures", Value: count(Validation.scored), Beside: "Targets with enough cases and controls"},
-			{Label: "Rank less well", Value: count(Validation.ranksWorse), Beside: "The change in AUC has an interval below 0"},
-			{Label: "Miscalibrated", Value: count(Validation.Miscalibrated), Beside: "In the mean risk or the slope, by over 10%"},
-			{Label: "Beat the baseline", Value: count(Validation.beatsBaseline), Beside: "The gain in AUC has an interval above 0"},
+			{Label: "Have figures", Value: count(Validation.scored, func(Validation) bool { return true }), Beside: "Targets with enough cases and controls"},
+			{Label: "Rank less well", Value: count(Validation.ranksWorse, compared), Beside: "The change in AUC has an interval below 0"},
+			{Label: "Miscalibrated", Value: count(Validation.Miscalibrated, Validation.scored), Beside: "In the mean risk or the slope, by over 10%"},
+			{Label: "Beat the baseline", Value: count(Validation.beatsBaseline, Validation.scored), Beside: "The gain in AUC has an interval above 0"},
 		},
 		report.Callout{Warning: true, Title: "What to distrust", Items: r.commonCautions()},
 	}
@@ -177,7 +180,7 @@ func (r reporter) summary() report.Section {
 		title := r.target(i).title()
 		table.Rows = append(table.Rows, []report.Cell{
 			report.Link{Text: title, Section: v.Name}, v.Cases, v.AUC, briefAUC(v.Original[aucKey]), briefAUC(v.baseline().AUC),
-			v.ObservedOverExpected, v.Slope, report.Text(fmt.Sprintf("%d of %d", v.CodesMoved, v.CodesCompared)),
+			v.ObservedOverExpected, v.Slope, report.Number(float64(v.CodesMoved), 0),
 		})
 		if len(r.targets) <= mostInFull {
 			changes.Bars = append(changes.Bars, report.Bar{Label: title, Value: v.Change[aucKey]})
@@ -214,8 +217,7 @@ func (r reporter) volumeSection() report.Section {
 	table := report.Table{Name: "monthly-volume", FileOnly: true, Columns: []string{"Data", "Month", "Encounters", "For each 100 patients"}}
 	chart := report.Chart{
 		Name: "monthly-volume", Title: "Encounters in each month",
-		Caption: "Over all the patients in each data set, whether enrolled in that month or not. A month with few patients is drawn at 0.",
-		X:       report.Axis{Label: "Month", Months: true}, Y: report.Axis{Label: "Encounters for each 100 patients"},
+		X: report.Axis{Label: "Month", Months: true}, Y: report.Axis{Label: "Encounters for each 100 patients"},
 	}
 	for i, volume := range []model.Reference{now, *r.model.Reference} {
 		series := report.Series{Name: [...]string{"This data", "The study's data"}[i]}
@@ -234,13 +236,16 @@ func (r reporter) volumeSection() report.Section {
 			chart.Series = append(chart.Series, series)
 		}
 	}
-	section.Blocks = []report.Block{report.Paragraph(text), chart, table}
+	section.Blocks = []report.Block{report.Row{chart, report.List{
+		text, "The rate is over all the patients in each data set, whether or not they were enrolled in that month.",
+		"A month in which few patients had care is drawn at 0.",
+	}}, table}
 	return section
 }
 
 func (r reporter) methods() report.Section {
 	text := "We applied the model as it was saved: its outcome, the codes that it masks, its features, its threshold and its baseline were " +
-		"those of the study, and none was fitted again. " + r.designText() + r.overlap.sentence() + " The 95% intervals are for the " +
+		"those of the study, and none was fitted again. " + r.designText() + r.figures.overlapText() + " The 95% intervals are for the " +
 		"resampling of patients (infinitesimal jackknife); those of a change from the study take the two samples as independent."
 	drift := "A code was said to have moved if its share of the patients differed from that in training by over five standard errors, " +
 		"and by a standardised difference of 0.1 or a factor of two."

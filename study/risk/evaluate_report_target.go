@@ -94,7 +94,7 @@ func (t targetReporter) cautions() []string {
 		cautions = append(cautions, t.composer().followUpCautions()...)
 	}
 	if t.whole.asked.Recalibrate && t.recalibration == nil {
-		cautions = append(cautions, "The cases or controls are too few to recalibrate on, so the new model file has this target as it was.")
+		cautions = append(cautions, "The new model file has this target as it was: "+t.whole.whyNotRecalibrate(t.evaluated)+".")
 	}
 	return cautions
 }
@@ -136,17 +136,20 @@ func (t targetReporter) recalibrationSection() report.Section {
 	}
 	table := report.Table{
 		Name: "recalibration", Caption: "Before and after", Columns: []string{"Figure", "Before", "After, cross-fitted"},
-		Note: "Each patient's cross-fitted risk comes from a line that was fitted without them. The mean and the slope are still bound to look good, " +
-			"as they are what the line fits: judge by the Brier score and the chart, and evaluate again on later data.",
 	}
 	for _, figure := range calibrationFigures {
 		table.Rows = append(table.Rows, []report.Cell{report.Text(figure.title), figure.of(&v.Performance), v.Recalibration.CrossFitted[figure.key]})
 	}
-	section.Blocks = []report.Block{report.Paragraph(fmt.Sprintf(
-		"The %s in this folder has the log-odds %.3f + %.3f × the old. It ranks patients as before, and predict and evaluate take it as any other. "+
-			"The other sections describe the model before.", study.ModelFile, v.Recalibration.Intercept, v.Recalibration.Slope))}
+	explanation := report.List{
+		fmt.Sprintf("The %s in this folder has the log-odds %.3f + %.3f × the old. It ranks patients as before.",
+			study.ModelFile, v.Recalibration.Intercept, v.Recalibration.Slope),
+		"Each patient's cross-fitted risk comes from a line that was fitted without them.",
+		"The mean and the slope are bound to look good even so, as they are what the line fits. Judge by the Brier score and the bands of risk, " +
+			"and evaluate again on later data.",
+		"The other sections describe the model before recalibration.",
+	}
 	if !t.inFull() {
-		section.Blocks = append(section.Blocks, table)
+		section.Blocks = []report.Block{explanation[:1], table}
 		return section
 	}
 	before, after := report.Series{Name: "Before", Kind: report.Points}, report.Series{Name: "After", Kind: report.Points}
@@ -158,11 +161,11 @@ func (t targetReporter) recalibrationSection() report.Section {
 		observed, _ := bin.Observed.Estimate()
 		highest = min(max(highest, 1.05*max(bin.Predicted, mean, observed.High)), 1)
 	}
-	section.Blocks = append(section.Blocks, report.Row{report.Chart{
+	section.Blocks = []report.Block{report.Row{report.Chart{
 		Name: "recalibration", Title: "Observed against predicted risk", Caption: "The same bands of patients, before and after. The dotted line is the ideal.",
 		X: report.Axis{Label: "Predicted risk", Max: highest, Percent: true}, Y: report.Axis{Label: "Observed risk", Max: highest, Percent: true},
 		Series: []report.Series{after, before, {Kind: report.Guide, X: []float64{0, 1}, Y: []float64{0, 1}}},
-	}, table})
+	}, explanation}, table}
 	return section
 }
 
@@ -175,23 +178,26 @@ func (t targetReporter) driftTitle(d codeDrift) string { return titled(t.driftNa
 
 func (t targetReporter) codeDrift() report.Section {
 	v := t.figures
-	text := fmt.Sprintf("Of %s codes and groups, %d moved: their share of the patients differs from that in training, by much and beyond chance.",
+	text := fmt.Sprintf("Of %s codes and groups, %d moved.",
 		report.Number(float64(v.CodesCompared), 0), v.CodesMoved)
 	table := t.driftTable("code-drift", leadingDrifts(t.whole.model.Vocab, v.drifts))
 	table.Caption = "The codes that moved most"
-	table.Note = "Shares are of patients, from rounded counts. " + report.Withheld + " in training marks a code that too few had for the model to " +
-		"know it or keep its count. Of a code and its group that moved alike, only the first is listed."
+	table.Note = "Shares are of patients, from rounded counts. " + report.Withheld + " marks too few to show; in the study, such a code " +
+		"may be unknown to the model. Of a code and its group that moved alike, only the first is listed."
 	section := report.Section{Title: "Drift in codes", Blocks: []report.Block{report.Paragraph(text), table}}
 	if t.inFull() {
 		all := t.driftTable("code-frequencies", v.drifts)
 		all.FileOnly = true
-		section.Blocks = []report.Block{report.Paragraph(text), driftChart(v.drifts), table, all}
+		section.Blocks = []report.Block{report.Row{driftChart(v.drifts), report.List{
+			text, "A code has moved if its share of the patients differs from that in the study by much, and beyond chance.",
+			"A few that moved far point to a change in coding. If nearly all lie to one side of the line, the records are fuller or thinner here.",
+		}}, table, all}
 	}
 	return section
 }
 
 func (t targetReporter) driftTable(name string, drifts []codeDrift) report.Table {
-	table := report.Table{Name: name, Columns: []string{"Feature", "Code", "In training", "On this data", "Standardised difference"}}
+	table := report.Table{Name: name, Columns: []string{"Feature", "Code", "In the study", "On this data", "Standardised difference"}}
 	for _, d := range drifts {
 		description, code := t.driftName(d)
 		table.Rows = append(table.Rows, []report.Cell{report.Text(description), report.Text(code), roughShare(d.then), roughShare(d.now), d.figure()})
@@ -220,7 +226,7 @@ func driftChart(drifts []codeDrift) report.Chart {
 		Name: "code-drift", Title: "Share of patients with each code",
 		Caption: fmt.Sprintf("Each point is one of the %d commonest codes and groups that both data sets have. On the dotted line, nothing has changed.",
 			min(len(shown), mostPoints)),
-		X: axis("In training"), Y: axis("On this data"),
+		X: axis("In the study"), Y: axis("On this data"),
 		Series: []report.Series{steady, moved, {Kind: report.Guide, X: []float64{lowest, highest}, Y: []float64{lowest, highest}}},
 	}
 }
@@ -228,9 +234,9 @@ func driftChart(drifts []codeDrift) report.Chart {
 func (t targetReporter) inputs() report.Section {
 	table := report.Table{
 		Name: "inputs", Caption: "What the model leans on",
-		Columns: []string{"Input", "Change in risk without it", "Patients affected in training", "On this data"},
+		Columns: []string{"Input", "Change in risk without it", "Patients affected in the study", "On this data"},
 		Note: fmt.Sprintf("Each input was taken out of the records of up to %s patients. The change is the mean absolute change in risk, over the "+
-			"mean risk, in training. A patient is affected if their risk changes at all. Data that lacks an input with a change of %.0f%% or more is refused.",
+			"mean risk, in the study. A patient is affected if their risk changes at all. Data that lacks an input with a change of %.0f%% or more is refused.",
 			report.Number(probePatients, 0), 100*leansFrom),
 	}
 	for _, input := range t.figures.Inputs {

@@ -163,7 +163,7 @@ func (f *fitting) evaluate(ctx context.Context) error {
 	r := f.run
 	heldRows, heldRisks := f.heldOut()
 	held := scores{r.train, pick(f.training.rows, heldRows), pick(f.training.Y, heldRows), heldRisks, pick(f.training.Weights, heldRows)}
-	baseline, err := fitBaseline(ctx, f.training, f.view, r.IsForecast())
+	baseline, err := fitBaseline(ctx, f.training, f.view, r.IsForecast(), r.rule())
 	if err != nil {
 		return err
 	}

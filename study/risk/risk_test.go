@@ -83,7 +83,7 @@ func unitsOf(t *testing.T, records []record) *features.Units {
 
 func TestBaselineFollowsAgeAndSex(t *testing.T) {
 	units := unitsOf(t, randomRecords(40_000))
-	b := must(fitBaseline(t.Context(), labelByCodes(units, target).known(units), units.View(features.Mask{}), false))
+	b := must(fitBaseline(t.Context(), labelByCodes(units, target).known(units), units.View(features.Mask{}), false, report.Rule{}))
 	for _, age := range []float32{12, 47, 77} {
 		for _, sex := range []claims.Sex{claims.Female, claims.Male} {
 			// A band of age and sex has about 1,100 patients: a standard error of at most 0.015.
