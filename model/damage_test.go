@@ -33,7 +33,8 @@ func TestWrongManifests(t *testing.T) {
 	}{
 		{"a later format", `"version": 1`, `"version": 2`, model.ErrTooNew},
 		{"another format", `claimml-model`, `other`, model.ErrNotModel},
-		{"an unknown part", `"kind": "`, `"kind": "later-`, model.ErrTooNew},
+		{"an unknown design", `"kind": "`, `"kind": "later-`, model.ErrTooNew},
+		{"an unknown part", `"kind": "linear`, `"kind": "later`, model.ErrTooNew},
 		{"no target", `"targets"`, `"others"`, model.ErrDamaged},
 		{"no features", `"features": [`, `"others": [`, model.ErrDamaged},
 		{"an array used twice", `"targets/0/features"`, `"vocab"`, model.ErrDamaged},
