@@ -15,7 +15,7 @@ func ExampleTable_Scan() {
 		log.Fatal(err)
 	}
 	summary, err := claims.Scan(context.Background(), table.Scan{
-		Columns: []int{0, 1},
+		Columns: []int{claims.Find("member_id"), claims.Find("dx")},
 		Merge: func(_ int, b *table.Block) error {
 			for row := range b.Rows {
 				fmt.Printf("line %d: %s has %s\n", b.Line(row), b.Columns[0].At(row), b.Columns[1].At(row))

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"context"
 	"encoding/csv"
 	"errors"
 	"os"
@@ -20,7 +19,7 @@ func readRows(t testing.TB, m *Member, options Options) ([][]string, error) {
 		return nil, err
 	}
 	rows := [][]string{namesOf(table.Columns, table.allColumns())}
-	err = table.rows(t.Context(), func(_ int, cells []string) error {
+	err = table.Rows(t.Context(), func(_ int, cells []string) error {
 		rows = append(rows, append([]string(nil), cells...))
 		return nil
 	})
@@ -110,7 +109,7 @@ func mustOpen(t testing.TB, m *Member, options Options) *Table {
 func wantKinds(t testing.TB, table *Table, want map[string]Kind) {
 	t.Helper()
 	for name, kind := range want {
-		if i := table.find(name); i < 0 || table.Columns[i].Kind != kind {
+		if i := table.Find(name); i < 0 || table.Columns[i].Kind != kind {
 			t.Errorf("want a column %q of kind %v among %v", name, kind, table.Columns)
 		}
 	}
@@ -134,41 +133,4 @@ func walkBytes(t testing.TB, name string, data []byte) ([]*Member, error) {
 	w := walker{ctx: t.Context()}
 	err := w.add(FromBytes(name, data), 0)
 	return w.members, err
-}
-
-// find returns the first column with the name, compared by [Fold], or -1.
-func (t *Table) find(name string) int {
-	name = Fold(name)
-	for i, column := range t.Columns {
-		if Fold(column.Name) == name {
-			return i
-		}
-	}
-	return -1
-}
-
-// rows calls do for each row in order, with all its cells; a list's values are joined by spaces.
-// The slice is reused.
-func (t *Table) rows(ctx context.Context, do func(line int, cells []string) error) error {
-	cells := make([]string, len(t.Columns))
-	_, err := t.Scan(ctx, Scan{Columns: t.allColumns(), Merge: func(_ int, b *Block) error {
-		for row := range b.Rows {
-			for i := range cells {
-				cells[i] = b.Columns[i].Text(row, " ")
-			}
-			if err := do(b.Line(row), cells); err != nil {
-				return err
-			}
-		}
-		return nil
-	}})
-	return err
-}
-
-func (t *Table) allColumns() []int {
-	columns := make([]int, len(t.Columns))
-	for i := range columns {
-		columns[i] = i
-	}
-	return columns
 }

@@ -113,7 +113,7 @@ func TestPublicSASFilesMatchTheirCSV(t *testing.T) {
 			got, want := mustOpen(t, fromFile(t, publicData(t, sas)), Options{}), mustRead(t, fromFile(t, publicData(t, twin)), Options{})
 			var scan Scan
 			for _, name := range want[0] {
-				scan.Columns = append(scan.Columns, got.find(name))
+				scan.Columns = append(scan.Columns, got.Find(name))
 			}
 			scan.Parse = func(_ int, b *Block) error {
 				for row := range b.Rows {
