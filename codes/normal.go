@@ -1,6 +1,7 @@
 package codes
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -98,6 +99,9 @@ func normalizeKnown(system System, text string) (string, Form) {
 	text = strings.TrimSuffix(text, ".0") // a whole number that passed through a float
 	switch system {
 	case HCPCS:
+		if len(text) > 5 && modifiers.MatchString(text[5:]) {
+			text = text[:5]
+		}
 		if isDigits(text) && len(text) >= 3 { // anaesthesia codes start at 00100
 			return padded(text, 5)
 		}
@@ -115,6 +119,9 @@ func normalizeKnown(system System, text string) (string, Form) {
 	}
 	return text, formOf(isDigits(text))
 }
+
+// modifiers matches what may follow a HCPCS code, as in 99285-25.
+var modifiers = regexp.MustCompile(`^([- :]\w\w){1,4}$`)
 
 // normalizeICD9 pads the part before the point, or a code shorter than any category.
 func normalizeICD9(system System, text string) (string, Form) {

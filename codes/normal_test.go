@@ -180,3 +180,11 @@ func TestDecimalComma(t *testing.T) {
 		}
 	}
 }
+
+func TestHCPCSModifiers(t *testing.T) {
+	for text, want := range map[string]string{"99285-25": "99285", "j1100 JW 59": "J1100", "99281-99285": "99281-99285"} {
+		if got, _ := Normalize(HCPCS, text); got != want {
+			t.Errorf("%s is %s, want %s", text, got, want)
+		}
+	}
+}

@@ -128,8 +128,8 @@ func TestExtractsAsAnalystsHaveThem(t *testing.T) {
 		want:  "patient,system,code\n1,icd9cm,V5861\n2,icd9cm,4019",
 	}, {
 		name:    "codes with their descriptions",
-		files:   files{"a.csv": "member_id,dx,cpt\np,E11.9 - Type 2 diabetes,99213: Office visit\nq,I10 Essential hypertension,\nr,401.9 (Hypertension),"},
-		want:    "patient,system,code\np,hcpcs,99213\np,icd10cm,E119\nq,icd10cm,I10\nr,icd9cm,4019",
+		files:   files{"a.csv": "member_id,dx,cpt\np,E11.9 - Type 2 diabetes,99213: Office visit\nq,D51.9 Vitamin B12 anemia,\nr,401.9 (Hypertension),"},
+		want:    "patient,system,code\np,hcpcs,99213\np,icd10cm,E119\nq,icd10cm,D519\nr,icd9cm,4019",
 		tallies: map[reason]int{describedCode: 4},
 	}, {
 		name:  "several codes with their descriptions",

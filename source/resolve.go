@@ -146,11 +146,13 @@ func (v *resolver) cutDescription(s *spelling) {
 	}
 }
 
-// holdsAnother reports whether text has a word that is plainly a diagnosis.
-func (v *resolver) holdsAnother(text string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(text, isCodeSeparator), func(word string) bool {
-		icd9, icd10 := v.vocab.DiagnosisVersions(word)
-		return icd10 || icd9 && len(word) > 3
+var nextCode = regexp.MustCompile(`[,;|]\s*([\w.]{3,})`)
+
+// holdsAnother reports whether a description goes on to another diagnosis. "Vitamin B12" does not.
+func (v *resolver) holdsAnother(description string) bool {
+	return slices.ContainsFunc(nextCode.FindAllStringSubmatch(description, -1), func(m []string) bool {
+		icd9, icd10 := v.vocab.DiagnosisVersions(m[1])
+		return icd9 || icd10
 	})
 }
 
