@@ -98,30 +98,28 @@ func readChartFile(ctx context.Context, member *table.Member, o ChartOptions) ([
 	if err != nil {
 		return nil, err
 	}
-	var columns [5]int
+	if columnsNamed(t, keyNames[0]) != nil { // a drawn sheet, whatever the other files call their labels
+		labelNames = append(labelNames, labelName)
+	}
+	const keyAt, patientAt, encounterAt, dateAt, labelAt = 0, 1, 2, 3, 4
+	columns := make([]int, labelAt+1)
 	for i, names := range [][]string{keyNames, patientNames, encounterNames, dateNames, labelNames} {
 		if columns[i], err = findColumn(t, names); err != nil {
 			return nil, err
 		}
 	}
-	keyAt, patientAt, encounterAt, dateAt, labelAt := columns[0], columns[1], columns[2], columns[3], columns[4]
 	switch {
-	case patientAt < 0 && keyAt < 0:
+	case columns[patientAt] < 0 && columns[keyAt] < 0:
 		return nil, fmt.Errorf("%s has no column \"patient\", only %s.\nGive the column of patient ids that name", member.Path, header(t))
-	case labelAt < 0:
+	case columns[labelAt] < 0:
 		return nil, fmt.Errorf("%s has no column %q, only %s.\nSay which holds the labels with --label",
 			member.Path, cmp.Or(o.Column, labelName), header(t))
 	}
 
 	var charts []Chart
 	var dates []string
-	err = t.Rows(ctx, func(line int, cells []string) error {
-		cell := func(at int) string {
-			if at < 0 {
-				return ""
-			}
-			return string(table.Unguard([]byte(cells[at])))
-		}
+	err = eachRow(ctx, t, columns, func(line int, cells []string) error {
+		cell := func(at int) string { return string(table.Unguard([]byte(cells[at]))) }
 		c := Chart{Key: cell(keyAt), Patient: cell(patientAt), Encounter: cell(encounterAt), File: member.Path, Line: line}
 		var known bool
 		c.Label, known = labelWords[zeroDecimals.ReplaceAllString(strings.ToLower(cell(labelAt)), "$1")]
@@ -165,14 +163,11 @@ func setDates(charts []Chart, cells []string) error {
 // findColumn returns the column with the first of the names that the table has, or -1.
 func findColumn(t *table.Table, names []string) (int, error) {
 	for _, name := range names {
-		at := t.Find(name)
-		if at < 0 {
-			continue
-		}
-		if slices.ContainsFunc(t.Columns[at+1:], func(c table.Column) bool { return table.Fold(c.Name) == table.Fold(name) }) {
+		if found := columnsNamed(t, name); len(found) > 1 {
 			return 0, fmt.Errorf("%s has two columns %q.\nRename or remove one", t.Member.Path, name)
+		} else if len(found) == 1 {
+			return found[0], nil
 		}
-		return at, nil
 	}
 	return -1, nil
 }

@@ -15,10 +15,11 @@ import (
 const (
 	// FrameFile is the frame's name within a results folder.
 	FrameFile = "private/frame.zip"
-	// reviewFolder holds the waves and their sheets. No study writes there, so none removes them.
-	reviewFolder = "private/review"
-	strataName   = "strata.bin"
-	keySize      = 8
+	// No study writes in these folders, so none removes what they hold.
+	wavesFolder, chartsFolder = "private/draws", "private/charts"
+
+	strataName = "strata.bin"
+	keySize    = 8
 )
 
 // A Folder is the path of a study's results folder.
@@ -33,25 +34,29 @@ func (d Folder) Frame(ctx context.Context) (*Frame, error) {
 	return f, err
 }
 
-// Path returns that of a file among the waves and sheets.
-func (d Folder) Path(name string) string { return filepath.Join(string(d), reviewFolder, name) }
+// ChartsPath returns the folder of the waves' sheets. Every file in it is a file of labels.
+func (d Folder) ChartsPath() string { return filepath.Join(string(d), chartsFolder) }
 
 // WavePath returns where a wave is stored.
-func (d Folder) WavePath(number int) string { return d.Path(fmt.Sprintf("draw-%d.zip", number)) }
+func (d Folder) WavePath(number int) string {
+	return filepath.Join(string(d), wavesFolder, fmt.Sprintf("wave-%d.zip", number))
+}
 
-// SheetPath returns where a wave's sheet is stored.
-func (d Folder) SheetPath(number int) string { return d.Path(fmt.Sprintf("wave-%d.csv", number)) }
+// SheetPath returns where a wave's sheet is stored, as "csv" or "xlsx".
+func (d Folder) SheetPath(number int, format string) string {
+	return filepath.Join(d.ChartsPath(), fmt.Sprintf("wave-%d.%s", number, format))
+}
 
 // Waves reads the stored waves, of which a folder that does not exist has none.
 func (d Folder) Waves() ([]Wave, error) {
-	entries, err := os.ReadDir(d.Path(""))
+	entries, err := os.ReadDir(filepath.Join(string(d), wavesFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	last := 0
 	for _, entry := range entries {
 		var number int
-		if _, err := fmt.Sscanf(entry.Name(), "draw-%d.zip", &number); err == nil && d.Path(entry.Name()) == d.WavePath(number) {
+		if _, err := fmt.Sscanf(entry.Name(), "wave-%d.zip", &number); err == nil && entry.Name() == filepath.Base(d.WavePath(number)) {
 			last = max(last, number)
 		}
 	}
@@ -73,11 +78,12 @@ type waveManifest struct {
 	Number  int       `json:"wave"`
 	Strata  []Stratum `json:"strata"`
 	Drawn   []key     `json:"drawn"`
+	Given   []key     `json:"given"`
 }
 
 // Write stores the wave. Its data are each episode's key, high byte first, and then its stratum.
 func (w *Wave) Write(to io.Writer) error {
-	return writeArchive(to, waveManifest{formatVersion, w.Number, w.Strata, w.drawn}, strataName, func(to io.Writer) error {
+	return writeArchive(to, waveManifest{formatVersion, w.Number, w.Strata, w.drawn, w.given}, strataName, func(to io.Writer) error {
 		data := make([]byte, 0, (keySize+1)*len(w.keys))
 		for i, k := range w.keys {
 			data = append(binary.BigEndian.AppendUint64(data, uint64(k)), w.strata[i])
@@ -93,7 +99,7 @@ func readWave(path string) (Wave, error) {
 	if err != nil {
 		return Wave{}, err
 	}
-	w := Wave{Number: m.Number, Strata: m.Strata, drawn: m.Drawn}
+	w := Wave{Number: m.Number, Strata: m.Strata, drawn: m.Drawn, given: m.Given}
 	for record := range slices.Chunk(data, keySize+1) {
 		if len(record) <= keySize || int(record[keySize]) >= len(w.Strata) {
 			return Wave{}, damaged(path, errors.New("an episode has no stratum"))

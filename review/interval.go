@@ -11,16 +11,19 @@ import (
 	"github.com/claimml/claimml/metrics"
 )
 
-// An interval is read from this many replicates. Their seed is fixed, so it never changes.
-const replicates = 4000
+const (
+	// An interval is read from this many replicates. Their seed is fixed, so it never changes.
+	replicates = 4000
+	// smoothingCharts keep a group whose few charts agree from passing for certain.
+	smoothingCharts = 2
+)
 
 // A tabulation is a sample's table of flag against label, with its uncertainty.
 //
 // Each replicate draws every group's cells from the Dirichlet distribution of its counts (Rubin's
-// Bayesian bootstrap). That alone has no doubt about a cell with no chart. So, as in the mid-P form of
-// Fay and Feuer's interval for weighted counts (Fay and Kim, 2017), one more chart is imagined where
-// it would weigh most: in half of the replicates it raises the figure, and in the others lowers it.
-// For a small simple random sample this gives the mid-P Clopper-Pearson interval.
+// Bayesian bootstrap). That has too little doubt about a cell with few charts or none. So, as in the
+// mid-P form of Fay and Feuer's interval for weighted counts (Fay and Kim, 2017), one more chart is
+// imagined where it would weigh most: half the time it raises the figure, and half the time lowers it.
 type tabulation struct {
 	groups []groupTable
 	// total is the estimate; agreeing and differing are those were non-response to bear out the flags, or not.
@@ -41,33 +44,39 @@ type replicate [4]cells
 func (s *Sample) tabulate(flags []bool) *tabulation {
 	t := &tabulation{}
 	for i := range s.groups {
-		g := &s.groups[i]
-		table := groupTable{answered: float64(len(g.answered)), mass: g.mass(), spread: g.spread()}
-		for _, episode := range g.answered {
-			table.counts[cellOf(flags[episode], s.labels[episode] == Case)]++
-		}
-		var unseen cells
-		for _, episode := range g.pool {
-			if !s.labels[episode].Answered() {
-				unseen[cellOf(flags[episode], false)]++
-			}
-		}
-		agreeing, differing := table.counts, table.counts
-		for _, episode := range g.unanswered {
-			agreeing[cellOf(flags[episode], flags[episode])]++
-			differing[cellOf(flags[episode], !flags[episode])]++
-		}
-		for cell, count := range table.counts {
-			table.room[cell] = unseen[cell&^1] * (g.share + g.later)
-			t.total[cell] += count * table.mass / table.answered
-			weight := table.mass / (table.answered + float64(len(g.unanswered)))
-			t.agreeing[cell] += agreeing[cell] * weight
-			t.differing[cell] += differing[cell] * weight
-		}
-		t.groups = append(t.groups, table)
+		t.add(&s.groups[i], flags, s.labels)
 	}
-	t.replicate()
+	if len(t.groups) > 0 {
+		t.replicate()
+	}
 	return t
+}
+
+func (t *tabulation) add(g *group, flags []bool, labels []Label) {
+	table := groupTable{answered: float64(len(g.answered)), mass: g.mass(), spread: g.spread()}
+	for _, episode := range g.answered {
+		table.counts[cellOf(flags[episode], labels[episode] == Case)]++
+	}
+	var unseen cells
+	for _, episode := range g.pool {
+		if !labels[episode].Answered() {
+			unseen[cellOf(flags[episode], false)]++
+			unseen[cellOf(flags[episode], true)]++
+		}
+	}
+	agreeing, differing := table.counts, table.counts
+	for _, episode := range g.unanswered {
+		agreeing[cellOf(flags[episode], flags[episode])]++
+		differing[cellOf(flags[episode], !flags[episode])]++
+	}
+	for cell, count := range table.counts {
+		table.room[cell] = unseen[cell] * (g.share + g.later)
+		t.total[cell] += count * (table.mass / table.answered)
+		weight := table.mass / (table.answered + float64(len(g.unanswered)))
+		t.agreeing[cell] += agreeing[cell] * weight
+		t.differing[cell] += differing[cell] * weight
+	}
+	t.groups = append(t.groups, table)
 }
 
 // heaviest returns the group in which one more chart of a cell would stand for most.
@@ -81,42 +90,54 @@ func (t *tabulation) heaviest(cell int) int {
 	return best
 }
 
+// smoothed returns a group's counts with [smoothingCharts] more, which follow the whole sample's
+// shares of cases among the flagged and the unflagged.
+func (t *tabulation) smoothed(g *groupTable) cells {
+	counts := g.counts
+	for cell := range counts {
+		if whole := t.total[cell] + t.total[otherLabel(cell)]; whole > 0 && g.room[cell] > 0 {
+			counts[cell] += smoothingCharts * g.room[cell] / (g.room[truePositive] + g.room[trueNegative]) * t.total[cell] / whole
+		}
+	}
+	return counts
+}
+
 func (t *tabulation) replicate() {
-	if len(t.groups) == 0 {
-		return
-	}
 	source := rand.NewPCG(1, 1)
-	random := rand.New(source)
-	var heaviest [4]int
-	for cell := range heaviest {
-		heaviest[cell] = t.heaviest(cell)
-	}
-	shares, sums := make([]cells, len(t.groups)), make([]float64, len(t.groups))
 	t.replicates = make([]replicate, replicates)
-	for r := range t.replicates {
-		total := t.total
-		for i := range t.groups {
-			g := &t.groups[i]
-			shares[i], sums[i] = dirichlet(g.counts, source)
-			for cell, share := range shares[i] {
-				total[cell] = max(0, total[cell]+g.spread*(share-g.counts[cell]/g.answered))
+	totals := slices.Repeat([]cells{t.total}, replicates)
+	for i := range t.groups {
+		g := &t.groups[i]
+		if g.spread == 0 {
+			continue
+		}
+		counts := t.smoothed(g)
+		sum := counts[0] + counts[1] + counts[2] + counts[3]
+		// The scale gives the shares the variance of the group's own charts.
+		scale := g.spread * math.Sqrt((sum+1)/g.answered)
+		for r := range totals {
+			for cell, share := range dirichlet(counts, source) {
+				totals[r][cell] += scale * (share - counts[cell]/sum)
 			}
 		}
-		imagined := random.ExpFloat64()
-		for cell, i := range heaviest {
-			moved := min(t.groups[i].spread*imagined/(sums[i]+imagined), t.groups[i].room[cell])
-			with := total
-			for from, share := range shares[i] {
-				with[from] = max(0, with[from]-moved*share)
+	}
+	random := rand.New(source)
+	for cell := range len(cells{}) {
+		g := &t.groups[t.heaviest(cell)]
+		for r, total := range totals {
+			// The imagined chart's share of its group is Beta(1, n).
+			moved := min(g.spread*(1-math.Pow(random.Float64(), 1/g.answered)), g.room[cell])
+			for from := range total {
+				total[from] = max(0, total[from]-moved*g.counts[from]/g.answered)
 			}
-			with[cell] += moved
-			t.replicates[r][cell] = with
+			total[cell] += moved
+			t.replicates[r][cell] = total
 		}
 	}
 }
 
-// dirichlet returns random shares, and the sum of the gamma variates that they came from.
-func dirichlet(counts cells, source rand.Source) (shares cells, sum float64) {
+func dirichlet(counts cells, source rand.Source) (shares cells) {
+	sum := 0.0
 	for cell, count := range counts {
 		if count > 0 {
 			shares[cell] = distuv.Gamma{Alpha: count, Beta: 1, Src: source}.Rand()
@@ -126,7 +147,7 @@ func dirichlet(counts cells, source rand.Source) (shares cells, sum float64) {
 	for cell := range shares {
 		shares[cell] /= sum
 	}
-	return shares, sum
+	return shares
 }
 
 func (t *tabulation) figure(r ratio) Figure {

@@ -78,6 +78,9 @@ func cellOf(flagged, isCase bool) int {
 	return cell
 }
 
+// otherLabel returns the cell with the same flag and the other label.
+func otherLabel(cell int) int { return cell ^ 1 }
+
 // A ratio is the share that one cell has of two.
 type ratio struct{ part, rest int }
 
@@ -89,6 +92,10 @@ func (s *Sample) Judge(c Classifier) (Accuracy, error) {
 	if err := c.check(len(s.labels)); err != nil {
 		return Accuracy{}, err
 	}
+	return s.judge(c), nil
+}
+
+func (s *Sample) judge(c Classifier) Accuracy {
 	t := s.tabulate(c.Flags)
 	a := Accuracy{
 		Name:        c.Name,
@@ -112,7 +119,7 @@ func (s *Sample) Judge(c Classifier) (Accuracy, error) {
 			a.Flagged++
 		}
 	}
-	return a, nil
+	return a
 }
 
 // guard notes that where all charts weigh the same, any of the figures gives the others' counts away,

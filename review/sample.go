@@ -43,63 +43,15 @@ type Sample struct {
 	groups          []group
 }
 
-// A group is a stratum of one wave, with any neighbours that have no answer of their own.
-type group struct {
-	// pool are the episodes that it could have drawn, and answered and unanswered those that it did.
-	// Unanswered ones are unsure or unavailable.
-	pool, answered, unanswered []int
-	drawn                      int
-	// share is its wave's, and later the sum of those of later waves, to which its charts are known.
-	share, later float64
-}
-
-// mass returns how many episodes the group's charts stand for.
-func (g *group) mass() float64 { return g.share*float64(len(g.pool)) + g.later*float64(g.drawn) }
-
-// spread returns the part of the mass that is in doubt, with the correction for a finite pool.
-func (g *group) spread() float64 {
-	pool, drawn, answered := float64(len(g.pool)), float64(g.drawn), float64(len(g.answered))
-	return math.Sqrt(g.share*g.share*pool*(pool-answered) + g.later*(g.later+2*g.share)*drawn*(drawn-answered))
-}
-
-func (g *group) add(episode int, drawn bool, label Label) {
-	g.pool = append(g.pool, episode)
-	if !drawn {
-		return
-	}
-	g.drawn++
-	if label.Answered() {
-		g.answered = append(g.answered, episode)
-	} else if label != Unreviewed {
-		g.unanswered = append(g.unanswered, episode)
-	}
-}
-
-func (g *group) absorb(other *group) {
-	g.pool, g.unanswered = append(g.pool, other.pool...), append(g.unanswered, other.unanswered...)
-	g.drawn += other.drawn
-}
-
-// NewSample weighs the labels, of which there is one for each episode. If no wave has a reviewed
-// chart, they are taken as a simple random sample of the frame, unless its rules or scores show that
+// NewSample weighs the labels, of which there is one for each episode. If they do not come
+// from the waves, they are taken as a simple random sample of the frame, unless its rules or scores show that
 // they plainly are not one.
 func NewSample(f *Frame, waves []Wave, labels []Label) (*Sample, error) {
 	h, err := checkedHistory(f, waves, labels)
 	if err != nil {
 		return nil, err
 	}
-	drawn, undrawn := 0, 0
-	for _, episode := range h.members {
-		if labels[episode] == Unreviewed {
-			continue
-		} else if h.drawnIn[episode] >= 0 {
-			drawn++
-		} else {
-			undrawn++
-		}
-	}
-	// Charts that were chosen with no regard to the waves will hold a few of theirs by chance.
-	if len(waves) > 0 && undrawn > 0 && 2*drawn < min(undrawn, chartsIn(waves)) {
+	if len(waves) > 0 && unrelated(h, waves, labels) {
 		return NewSample(f, nil, labels)
 	}
 	s := &Sample{frame: f, labels: labels, members: h.members, Episodes: len(h.members), Late: h.late}
@@ -108,10 +60,9 @@ func NewSample(f *Frame, waves []Wave, labels []Label) (*Sample, error) {
 			s.Outside++
 		}
 	}
-	if len(waves) == 0 || drawn+undrawn == len(h.members) && undrawn > 0 {
+	if len(waves) == 0 {
 		s.takeAsRandom(h.members)
 	} else {
-		s.Undrawn = undrawn
 		s.stratify(h, waves)
 	}
 	for _, episode := range s.charts {
@@ -133,11 +84,17 @@ func checkedHistory(f *Frame, waves []Wave, labels []Label) (*history, error) {
 	return newHistory(f, waves)
 }
 
-func chartsIn(waves []Wave) (n int) {
-	for i := range waves {
-		n += len(waves[i].drawn)
+// unrelated reports whether there are reviewed charts that no wave drew, and no more drawn ones among
+// them than chance would put there.
+func unrelated(h *history, waves []Wave, labels []Label) bool {
+	var sampled, reviewed, both float64
+	for _, episode := range h.members {
+		isSampled, isReviewed := class(h.sampled(episode, waves)), class(labels[episode] != Unreviewed)
+		sampled, reviewed, both = sampled+float64(isSampled), reviewed+float64(isReviewed), both+float64(isSampled*isReviewed)
 	}
-	return n
+	n := float64(len(h.members))
+	expected := sampled * reviewed / n
+	return reviewed > both && both <= expected+3*math.Sqrt(expected*(1-sampled/n)*(1-reviewed/n))
 }
 
 // Representative reports whether the charts can speak for the frame.
@@ -164,7 +121,7 @@ func (s *Sample) takeAsRandom(members []int) {
 	switch {
 	case len(g.answered) == 0:
 		s.Design = TooFew
-	case g.drawn == len(members):
+	case len(g.drawn) == len(members):
 		s.Design = Census
 	case plainlySelected(s.frame, members, s.charts):
 		s.Design = Selected
@@ -178,6 +135,8 @@ func (s *Sample) stratify(h *history, waves []Wave) {
 	for _, episode := range h.members {
 		if h.drawnIn[episode] >= 0 {
 			s.charts = append(s.charts, episode)
+		} else if s.labels[episode] != Unreviewed {
+			s.Undrawn++
 		}
 	}
 	for _, flagged := range []bool{true, false} {

@@ -14,8 +14,8 @@ type Wave struct {
 	// keys are the episodes of the frame at the time, and strata has each one's index into Strata.
 	keys   []key
 	strata []uint8
-	// drawn is in the order of the sheet. It starts with the charts of the given strata.
-	drawn []key
+	// drawn is in the order of the sheet, and given has the charts of the given strata.
+	drawn, given []key
 }
 
 // A Stratum is a set of episodes that had one chance of being drawn.
@@ -45,7 +45,7 @@ type history struct {
 	flagged []bool
 	// stratum has, for each wave, each episode's.
 	stratum [][]uint8
-	// drawnIn has the index of the wave that drew each episode, or -1.
+	// drawnIn has the index of the wave that drew each episode or was given it, or -1.
 	drawnIn []int
 }
 
@@ -64,7 +64,7 @@ func newHistory(f *Frame, waves []Wave) (*history, error) {
 			}
 		}
 		h.stratum = append(h.stratum, strata)
-		for _, k := range wave.drawn {
+		for _, k := range slices.Concat(wave.drawn, wave.given) {
 			if episode, found := h.episode[k]; found {
 				h.drawnIn[episode] = w
 			}
@@ -91,6 +91,12 @@ func newHistory(f *Frame, waves []Wave) (*history, error) {
 		return nil, errEmptyFrame
 	}
 	return h, nil
+}
+
+// sampled reports whether a wave drew an episode at random.
+func (h *history) sampled(episode int, waves []Wave) bool {
+	w := h.drawnIn[episode]
+	return w >= 0 && !waves[w].Strata[h.stratum[w][episode]].Given
 }
 
 // half returns the members that are flagged, or those that are not.

@@ -153,11 +153,11 @@ func (m *allergic) bill(v visit, kind Kind, more bill) {
 	}
 	m.drawn = m.billing.draw(&m.random, more, m.drawn)
 	c := claim{visit: v, kind: kind}
-	switch {
-	case v.setting == claims.UnknownSetting:
+	switch v.setting {
+	case claims.UnknownSetting:
 		m.addClaim(c, m.drawn)
 		return
-	case v.setting == claims.Office:
+	case claims.Office:
 		c.provider = m.physician
 		m.addClaim(c, m.drawn)
 		return

@@ -1,0 +1,61 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/claimml/claimml/source/table"
+)
+
+// The label is the sheet's last column but one.
+var sheetHeader = []string{
+	keyNames[0], patientNames[0], encounterNames[0], dateNames[0], "end", "setting", "provider", "other_claims", labelName, "notes",
+}
+
+// WriteSheet writes the wave's charts for the reviewers, shuffled, with what is needed to pull each
+// and an empty label. It shows no score, flag or stratum. The sheet is a workbook if the name ends in
+// .xlsx, and otherwise CSV.
+func (w *Wave) WriteSheet(to io.Writer, name string, f *Frame) error {
+	x, rows := f.index(), [][]string{sheetHeader}
+	for _, episode := range w.episodes(x) {
+		e, first, others := &f.Episodes[episode], "", ""
+		if len(e.Claims) > 0 {
+			first, others = e.Claims[0], strings.Join(e.Claims[1:], " ")
+		}
+		rows = append(rows, []string{
+			x.keys[episode].String(), e.Patient, first, e.Start.String(), e.End.String(), e.Setting.String(),
+			strings.Join(e.Providers, " "), others, "", "",
+		})
+	}
+	if strings.EqualFold(filepath.Ext(name), ".xlsx") {
+		return writeWorkbook(to, rows)
+	}
+	return table.WriteCSV(to, rows)
+}
+
+// writeWorkbook stores every cell as text, so ids keep their zeros, and offers the labels in a list.
+func writeWorkbook(to io.Writer, rows [][]string) error {
+	const sheet, width = "Sheet1", 20
+	book := excelize.NewFile()
+	defer book.Close()
+	for i := range rows {
+		if err := book.SetSheetRow(sheet, fmt.Sprint("A", i+1), &rows[i]); err != nil {
+			return err
+		}
+	}
+	last := 'A' + rune(len(sheetHeader)) - 1
+	labels := excelize.NewDataValidation(true)
+	labels.Sqref = fmt.Sprintf("%c2:%[1]c%d", last-1, len(rows))
+	return errors.Join(
+		labels.SetDropList([]string{"yes", "no", "unsure", "unavailable"}),
+		book.AddDataValidation(sheet, labels),
+		book.SetColWidth(sheet, "A", string(last), width),
+		book.SetPanes(sheet, &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}),
+		book.Write(to),
+	)
+}
