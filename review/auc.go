@@ -26,13 +26,11 @@ type ranking struct {
 	auc   float64
 }
 
-func class(isCase bool) int { return cellOf(false, isCase) }
-
 func (c Classifier) score(episode int) float64 {
 	if c.Scores != nil {
 		return c.Scores[episode]
 	}
-	return float64(class(c.Flags[episode]))
+	return float64(indicator(c.Flags[episode]))
 }
 
 func (s *Sample) rank(c Classifier) *ranking {
@@ -48,7 +46,7 @@ func (s *Sample) rank(c Classifier) *ranking {
 	slices.SortFunc(r.charts, func(a, b scoredChart) int { return cmp.Compare(a.score, b.score) })
 	r.below = make([][2]float64, 1, len(r.charts)+1)
 	for _, chart := range r.charts {
-		r.total[class(chart.isCase)] += chart.weight
+		r.total[indicator(chart.isCase)] += chart.weight
 		r.below = append(r.below, r.total)
 	}
 	for i := range r.charts {
@@ -65,7 +63,7 @@ func (s *Sample) rank(c Classifier) *ranking {
 func (r *ranking) placement(score float64, isCase bool) float64 {
 	first := sort.Search(len(r.charts), func(i int) bool { return r.charts[i].score >= score })
 	end := sort.Search(len(r.charts), func(i int) bool { return r.charts[i].score > score })
-	other := class(!isCase)
+	other := indicator(!isCase)
 	share := (r.below[first][other] + r.below[end][other]) / 2 / r.total[other]
 	if isCase {
 		return share
@@ -77,7 +75,7 @@ func (r *ranking) placement(score float64, isCase bool) float64 {
 func (r *ranking) variance(groups []group) (variance float64) {
 	sums, squares := make([]float64, len(groups)), make([]float64, len(groups))
 	for _, chart := range r.charts {
-		influence := (chart.placement - r.auc) / r.total[class(chart.isCase)]
+		influence := (chart.placement - r.auc) / r.total[indicator(chart.isCase)]
 		sums[chart.group] += influence
 		squares[chart.group] += influence * influence
 	}
@@ -106,7 +104,7 @@ func (r *ranking) extremes(s *Sample, c Classifier) (lowers, raises imaginedChar
 		g := &s.groups[i]
 		for _, isCase := range []bool{false, true} {
 			chart := imaginedChart{
-				weight: g.spread() / float64(len(g.answered)+1), room: float64(len(g.pool) - len(g.answered)), classTotal: r.total[class(isCase)],
+				weight: g.spread() / float64(len(g.answered)+1), room: float64(len(g.pool) - len(g.answered)), classTotal: r.total[indicator(isCase)],
 			}
 			n := min(len(g.pool), probes)
 			for probe := range n {

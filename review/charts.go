@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/source"
@@ -36,7 +38,15 @@ var labelWords = map[string]Label{
 	"unavailable": Unavailable, "not available": Unavailable, "missing": Unavailable, "n/a": Unavailable,
 }
 
-var zeroDecimals = regexp.MustCompile(`^([01])[.,]0+$`)
+// parseLabel reads 1 and 0 however a program spells them.
+func parseLabel(cell string) (label Label, known bool) {
+	cell = strings.ToLower(width.Fold.String(cell))
+	if number, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64); err == nil {
+		cell = strings.ToLower(strconv.FormatFloat(number, 'f', -1, 64))
+	}
+	label, known = labelWords[cell]
+	return label, known
+}
 
 // A Chart is one reviewed row of a file of labels.
 type Chart struct {
@@ -122,7 +132,7 @@ func readChartFile(ctx context.Context, member *table.Member, o ChartOptions) ([
 		cell := func(at int) string { return string(table.Unguard([]byte(cells[at]))) }
 		c := Chart{Key: cell(keyAt), Patient: cell(patientAt), Encounter: cell(encounterAt), File: member.Path, Line: line}
 		var known bool
-		c.Label, known = labelWords[zeroDecimals.ReplaceAllString(strings.ToLower(cell(labelAt)), "$1")]
+		c.Label, known = parseLabel(cell(labelAt))
 		switch {
 		case !known:
 			return fmt.Errorf("%s: %q is no label.\nWrite yes or 1, no or 0, unsure or unavailable; leave it blank until the chart is reviewed",

@@ -49,7 +49,7 @@ func Draw(f *Frame, waves []Wave, labels []Label, n int, seed uint64) (Wave, err
 		for _, episode := range b.members {
 			stratum := len(w.Strata)
 			if h.drawnIn[episode] < 0 && labels[episode] != Unreviewed {
-				stratum = class(b.Flagged)
+				stratum = indicator(b.Flagged)
 				w.Strata[stratum].Episodes++
 				w.Strata[stratum].Charts++
 				w.given = append(w.given, h.keys[episode])

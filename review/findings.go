@@ -97,9 +97,7 @@ func (s *Sample) ranges(rule report.Rule, figures map[string]Figure) map[string]
 	}
 	ranges := map[string]Range{}
 	for name, f := range figures {
-		if f.counts != nil {
-			f.counts = append([]int{unanswered}, f.counts...)
-		}
+		f.counts = append([]int{unanswered}, f.counts...)
 		ranges[name] = Range{f.guarded(rule, report.Percent(report.Exact(f.Least))), f.guarded(rule, report.Percent(report.Exact(f.Most)))}
 	}
 	return ranges

@@ -25,7 +25,7 @@ func population(n int, seed uint64) (*Frame, []Label) {
 		})
 		f.Model.Scores, f.Model.Flags = append(f.Model.Scores, score), append(f.Model.Flags, score >= 0.5)
 		f.Rules[0].Flags = append(f.Rules[0].Flags, random.Float64() < score*score)
-		truth = append(truth, NonCase+Label(class(random.Float64() < score)))
+		truth = append(truth, NonCase+Label(indicator(random.Float64() < score)))
 	}
 	return f, truth
 }

@@ -119,3 +119,11 @@ func (f *Frame) index() index {
 	}
 	return x
 }
+
+// indicator returns a truth value as 0 or 1.
+func indicator(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}

@@ -181,18 +181,23 @@ func intervalOf(value float64, values []float64) metrics.Estimate {
 	}
 }
 
-// revealed returns the counts of charts that a ratio gives away: its own, if its charts weigh the same.
+// revealed returns the counts of charts that a ratio gives away: those of the cases and the
+// non-cases, and its own if its charts weigh the same.
 func (t *tabulation) revealed(r ratio) []int {
 	const same = 1e-6
-	var part, rest, weight float64
+	var counts cells
+	least, most := math.Inf(1), 0.0
 	for _, g := range t.groups {
-		if g.counts[r.part]+g.counts[r.rest] == 0 {
-			continue
+		for cell, count := range g.counts {
+			counts[cell] += count
 		}
-		if weight > 0 && math.Abs(g.mass/g.answered/weight-1) > same {
-			return nil
+		if g.counts[r.part]+g.counts[r.rest] > 0 {
+			least, most = min(least, g.mass/g.answered), max(most, g.mass/g.answered)
 		}
-		part, rest, weight = part+g.counts[r.part], rest+g.counts[r.rest], g.mass/g.answered
 	}
-	return []int{int(part), int(rest)}
+	revealed := []int{int(counts[truePositive] + counts[falseNegative]), int(counts[falsePositive] + counts[trueNegative])}
+	if most-least < same*most {
+		revealed = append(revealed, int(counts[r.part]), int(counts[r.rest]))
+	}
+	return revealed
 }

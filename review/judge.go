@@ -12,7 +12,7 @@ type Figure struct {
 	metrics.Estimate
 	// Least and Most are its value had every unsure and unavailable chart gone one way, or the other.
 	Least, Most float64
-	// counts are the numbers of charts that follow from it, as they do when all weigh the same.
+	// counts are the numbers of charts that may follow from it.
 	counts []int
 }
 
@@ -125,16 +125,22 @@ func (s *Sample) judge(c Classifier) Accuracy {
 // guard notes that where all charts weigh the same, any of the figures gives the others' counts away,
 // with the number of cases and the number flagged. So does the AUC of flags.
 func (s *Sample) guard(a *Accuracy, flagsOnly bool) {
+	a.AUC.counts = []int{a.TruePositives + a.FalseNegatives, a.FalsePositives + a.TrueNegatives}
 	if s.Design == Stratified {
 		return
 	}
 	for _, f := range []*Figure{&a.PPV, &a.Sensitivity, &a.Specificity, &a.NPV} {
 		f.counts = []int{a.TruePositives, a.FalsePositives, a.FalseNegatives, a.TrueNegatives}
 	}
-	a.AUC.counts = []int{a.TruePositives + a.FalseNegatives, a.FalsePositives + a.TrueNegatives}
 	if flagsOnly {
 		a.AUC.counts = a.PPV.counts
 	}
+}
+
+// PPV estimates the share of cases among the frame's episodes that have a flag. It is that of
+// [Sample.Judge], for a fraction of the work. It panics unless there is a flag for each episode.
+func (s *Sample) PPV(flags []bool) Figure {
+	return s.tabulate(flags).figure(ratio{truePositive, falsePositive})
 }
 
 // Prevalence estimates the share of the frame's episodes that are cases.

@@ -12,7 +12,7 @@ var designNotes = map[Design]string{
 	Census:     "Every episode of the frame has a chart, so the figures have no sampling error.",
 	Selected: "No draw is stored for these charts, and they plainly are no random sample: flagged or high-scoring episodes are far more or less " +
 		"common among them than in the frame. They give no figure for the frame. Draw charts with claimml review --draw.",
-	TooFew: "Too few charts are answered for any figure: both the flagged and the unflagged episodes need some.",
+	TooFew: "Too few charts are answered yet for any figure: it takes answers from all over the frame.",
 }
 
 // Notes returns what a reader of the figures must know, a sentence or two each.

@@ -47,7 +47,7 @@ func (p *planner) score(episode int) float64 {
 }
 
 func (p *planner) called(episode int) int {
-	return class(p.frame.Model.Flags != nil && p.frame.Model.Flags[episode])
+	return indicator(p.frame.Model.Flags != nil && p.frame.Model.Flags[episode])
 }
 
 // bands shares out n charts, or as many as are left. The flagged episodes get half, or their share
@@ -83,7 +83,7 @@ func (p *planner) bandsOf(half []int, flagged bool, n int) []band {
 		for _, episode := range members {
 			b.Low, b.High = min(b.Low, p.score(episode)), max(b.High, p.score(episode))
 			prior += clamp(scale*p.score(episode)) / float64(len(members))
-			cases, answers = cases+float64(class(p.labels[episode] == Case)), answers+float64(class(p.labels[episode].Answered()))
+			cases, answers = cases+float64(indicator(p.labels[episode] == Case)), answers+float64(indicator(p.labels[episode].Answered()))
 		}
 		b.share = clamp((cases + priorCharts*prior) / (answers + priorCharts))
 		bands = append(bands, b)
@@ -97,7 +97,7 @@ func (p *planner) scale(half []int) float64 {
 	observed, expected := 1.0, 1.0
 	for _, episode := range half {
 		if p.labels[episode].Answered() {
-			observed, expected = observed+float64(class(p.labels[episode] == Case)), expected+p.score(episode)
+			observed, expected = observed+float64(indicator(p.labels[episode] == Case)), expected+p.score(episode)
 		}
 	}
 	return observed / expected

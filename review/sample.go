@@ -89,7 +89,7 @@ func checkedHistory(f *Frame, waves []Wave, labels []Label) (*history, error) {
 func unrelated(h *history, waves []Wave, labels []Label) bool {
 	var sampled, reviewed, both float64
 	for _, episode := range h.members {
-		isSampled, isReviewed := class(h.sampled(episode, waves)), class(labels[episode] != Unreviewed)
+		isSampled, isReviewed := indicator(h.sampled(episode, waves)), indicator(labels[episode] != Unreviewed)
 		sampled, reviewed, both = sampled+float64(isSampled), reviewed+float64(isReviewed), both+float64(isSampled*isReviewed)
 	}
 	n := float64(len(h.members))
@@ -151,7 +151,7 @@ func (s *Sample) stratify(h *history, waves []Wave) {
 
 // groupsOf returns the groups of one half. A wave's share is the one that, were there a single
 // stratum, would weigh all charts alike; so a wave that exhausts the half takes it all. A wave with
-// no answer in the half is passed over.
+// too few answers in the half is passed over.
 func (s *Sample) groupsOf(pool []int, h *history, waves []Wave) []group {
 	var byWave [][]group
 	var precisions []float64
@@ -180,9 +180,17 @@ func (s *Sample) groupsOf(pool []int, h *history, waves []Wave) []group {
 	return slices.Concat(byWave...)
 }
 
-// collapse joins each stratum that has no answer to the nearest drawn one that has, and returns
-// nothing if there is none. It also returns the size and the answers of all but the given strata.
+// collapse joins each stratum that has no answer to the nearest drawn one that has. It returns nothing
+// if there is none, or if such strata hold over a third of the episodes, as in a wave that is barely
+// begun. It also returns the size and the answers of all but the given strata.
 func collapse(groups []group, strata []Stratum) (kept []group, size, answered float64) {
+	all, silent := 0, 0
+	for _, g := range groups {
+		all, silent = all+len(g.pool), silent+len(g.pool)*indicator(len(g.answered) == 0)
+	}
+	if 3*silent > all {
+		return nil, 0, 0
+	}
 	for i := range groups {
 		if len(groups[i].answered) > 0 || len(groups[i].pool) == 0 {
 			continue

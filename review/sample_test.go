@@ -26,7 +26,7 @@ func twoStrata(flagged, unflagged []Label) (*Frame, *Sample) {
 	left := [2][]Label{unflagged, flagged}
 	for _, episode := range wave.Episodes(f) {
 		labels[episode] = NonCase
-		if next := &left[class(episode < 100)]; len(*next) > 0 {
+		if next := &left[indicator(episode < 100)]; len(*next) > 0 {
 			labels[episode], *next = (*next)[0], (*next)[1:]
 		}
 	}
@@ -152,7 +152,7 @@ func TestSteeredWavesAreUnbiasedAndCover(t *testing.T) {
 			labels[episode] = truth[episode]
 		}
 		cases := must(NewSample(&rerun, waves, labels)).Cases()
-		estimates, covered = append(estimates, cases.Value), covered+float64(class(cases.Low <= want && want <= cases.High))
+		estimates, covered = append(estimates, cases.Value), covered+float64(indicator(cases.Low <= want && want <= cases.High))
 	}
 	mean, deviation := stat.MeanStdDev(estimates, nil)
 	near(t, "the mean estimate", mean, want, 3*deviation/math.Sqrt(reviews))
@@ -196,7 +196,7 @@ func TestFlaggedGetHalfAndEachHalfFollowsNeyman(t *testing.T) {
 	f, _ := population(20_000, 3)
 	flagged := 0
 	for _, s := range must(Plan(f, nil, make([]Label, len(f.Episodes)), 200)) {
-		flagged += class(s.Flagged) * s.Charts
+		flagged += indicator(s.Flagged) * s.Charts
 	}
 	near(t, "flagged charts", float64(flagged), 100, 0)
 

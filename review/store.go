@@ -126,7 +126,7 @@ func (f *Frame) Write(to io.Writer) error {
 				w.Float(f.Model.Scores[i])
 			}
 			for _, c := range classifiers {
-				w.Int(int64(class(c.Flags[i])))
+				w.Int(int64(indicator(c.Flags[i])))
 			}
 			if err := w.EndRow(); err != nil {
 				return err
@@ -148,7 +148,7 @@ func (e *Episode) write(w table.Writer) {
 		}
 	}
 	w.String(e.Setting.String())
-	w.Int(int64(class(e.Outside)))
+	w.Int(int64(indicator(e.Outside)))
 }
 
 func readFrame(ctx context.Context, path string) (*Frame, error) {

@@ -131,8 +131,9 @@ func (m *member) enrol(random stream, leavingRate float64, last claims.Day) {
 		m.spans = append(m.spans, span{from, last})
 		return
 	}
-	if joins := from + claims.Day(random.below(int(m.population.last-from))); random.chance(lateJoiners) && joins <= last {
-		from = joins
+	if joins := from + claims.Day(random.below(int(m.population.last-from))); random.chance(lateJoiners) {
+		// One who dies first joins on that day. Any earlier, and enrolment would foretell death.
+		from = min(joins, last)
 	}
 	for from <= last {
 		days := min(random.exponential()*daysInYear/leavingRate, float64(last-from))
