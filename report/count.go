@@ -77,6 +77,14 @@ func count(n int, suppressed bool) Count {
 // Value returns the number, unless it is suppressed.
 func (c Count) Value() (n int, shown bool) { return c.n, !c.suppressed }
 
+// InWords returns the count for use before a noun in a sentence, where a bare asterisk would not read.
+func (c Count) InWords() string {
+	if c.suppressed {
+		return "a suppressed number of"
+	}
+	return c.String()
+}
+
 // Suppressed reports whether the number is withheld.
 func (c Count) Suppressed() bool { return c.suppressed }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/model"
 )
 
 // A Run says how results were made, so that they can be made again.
@@ -88,4 +90,20 @@ func checksums(origin claims.Origin) []Checksum {
 		sums = append(sums, Checksum{file.Path, file.SHA256})
 	}
 	return sums
+}
+
+// Checksums returns those of a vocabulary's code tables.
+func Checksums(vocab *codes.Vocab) (sums []Checksum) {
+	for _, table := range vocab.Tables() {
+		sums = append(sums, Checksum{Name: table.Name, SHA256: table.SHA256})
+	}
+	return sums
+}
+
+// WriteModel writes [ModelFile], for its owner alone if it memorises patients.
+func (r *Results) WriteModel(m *model.Model) error {
+	if m.Memorises() {
+		return r.WriteOwnerOnly(ModelFile, m.Write)
+	}
+	return r.Write(ModelFile, m.Write)
 }

@@ -69,6 +69,7 @@ func newRootCommand(app *app) *cobra.Command {
 var commands = []func(*app) *cobra.Command{
 	newDemoCommand,
 	newRiskCommand,
+	newCasesCommand,
 	newReviewCommand,
 	newPredictCommand,
 	newEvaluateCommand,

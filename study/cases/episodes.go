@@ -1,0 +1,321 @@
+package cases
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/review"
+	"github.com/claimml/claimml/study"
+)
+
+// An episode is what the study knows of one, besides its codes and its entry in the frame.
+type episode struct {
+	// patient is a hash of the patient's id, and key one of the episode. Samples and folds come from
+	// them, so that no order of the input changes either.
+	patient, key uint64
+	marks        cohort.Marks
+	// tested says that its patient is in the test set.
+	tested bool
+}
+
+// A shard is one table of the data, with its episodes.
+type shard struct {
+	*cohort.Episodes
+	table *claims.Table
+	// first is the number of episodes in earlier shards.
+	first int
+	// extent is that of the shard's source.
+	extent cohort.Extent
+}
+
+// flagging is the marks by which an episode is flagged before any model.
+const flagging = cohort.Coded | cohort.Ruled
+
+// read joins the data, and any test data, into episodes.
+func (r *run) read(ctx context.Context, data claims.Source) error {
+	r.frame = &review.Frame{Outcome: r.Definition.Name}
+	joined, err := r.addSource(ctx, data)
+	if err != nil {
+		return err
+	}
+	if r.Test != nil {
+		training := len(r.episodes)
+		more, err := r.addSource(ctx, r.Test)
+		if err != nil {
+			return err
+		}
+		if joined = append(joined, more...); len(r.Charts) > 0 && slices.ContainsFunc(joined, isNumbered) {
+			return errors.New("the records have no patient ids, so a chart cannot say whether it is of the --test data. Use --test-share")
+		}
+		r.holdOut(training)
+	}
+	options := features.Options{Design: features.EncountersAlone, Vocab: r.Vocab, Levels: r.Levels, Threads: r.Threads}
+	if r.units, err = features.Gather(ctx, claims.InMemory(r.origin, joined...), options); err != nil {
+		return err
+	}
+	if err := r.checkCodes(); err != nil {
+		return err
+	}
+	r.stateFrame()
+	return r.applyRules(ctx)
+}
+
+func isNumbered(t *claims.Table) bool { return t.Patients.Numbered }
+
+// addSource adds a source's episodes, and returns them as tables.
+func (r *run) addSource(ctx context.Context, data claims.Source) (joined []*claims.Table, err error) {
+	extent, err := cohort.Survey(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	for table, err := range data.Tables(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		episodes, err := cohort.JoinEpisodes(ctx, table, r.Threads)
+		if err != nil {
+			return nil, err
+		}
+		marks, err := r.Definition.Mark(ctx, episodes, r.matching())
+		if err != nil {
+			return nil, err
+		}
+		s := shard{episodes, table, len(r.episodes), extent}
+		r.shards, r.patients = append(r.shards, s), r.patients+table.Patients.Len()
+		r.addEpisodes(s, marks)
+		joined = append(joined, features.EpisodeTable(table, episodes, marks))
+	}
+	return joined, nil
+}
+
+func (r *run) addEpisodes(s shard, marks []cohort.Marks) {
+	split, members := study.Split{Seed: r.Seed, TestShare: r.TestShare}, s.Members()
+	r.episodes, r.frame.Episodes = slices.Grow(r.episodes, len(s.List)), slices.Grow(r.frame.Episodes, len(s.List))
+	claimIDs, providers := newTexts(s.table.Encounters.ID), newTexts(s.table.Encounters.Provider)
+	var e episode
+	var patient string
+	for i, joined := range s.List {
+		if i == 0 || joined.Patient != s.List[i-1].Patient {
+			id := s.table.Patients.ID.Bytes(int(joined.Patient))
+			patient, e.patient, e.tested = string(id), learn.Mix(split.Key(id)), split.Tests(id)
+			if s.table.Patients.Numbered { // record numbers start anew in test data
+				e.patient += uint64(s.first)
+			}
+			e.key = e.patient
+		}
+		e.key, e.marks = learn.Mix(e.key), marks[i]
+		r.episodes = append(r.episodes, e)
+		r.frame.Episodes = append(r.frame.Episodes, review.Episode{
+			Patient: patient, Claims: claimIDs.distinct(members(i)), Providers: providers.distinct(members(i)),
+			Start: joined.Start, End: joined.End, Setting: joined.Setting,
+		})
+	}
+}
+
+// texts hands out the values of a column with no allocation for each.
+type texts struct {
+	text   string
+	ends   []uint32
+	values []string
+}
+
+func newTexts(column claims.Strings) *texts {
+	return &texts{string(column.Text), column.Ends, make([]string, 0, column.Len())}
+}
+
+// distinct returns the values of some rows, without blanks or repeats.
+func (t *texts) distinct(rows []int32) []string {
+	if len(t.ends) == 0 {
+		return nil
+	}
+	first := len(t.values)
+	for _, row := range rows {
+		start := uint32(0)
+		if row > 0 {
+			start = t.ends[row-1]
+		}
+		if start < t.ends[row] {
+			t.values = append(t.values, t.text[start:t.ends[row]])
+		}
+	}
+	slices.Sort(t.values[first:])
+	return slices.Clip(slices.Compact(t.values[first:]))
+}
+
+// holdOut makes test patients of all who have an episode from first on.
+func (r *run) holdOut(first int) {
+	tested := map[uint64]bool{}
+	for _, e := range r.episodes[first:] {
+		tested[e.patient] = true
+	}
+	for i := range r.episodes {
+		r.episodes[i].tested = tested[r.episodes[i].patient]
+		r.frame.Episodes[i].Outside = i < first
+	}
+}
+
+func (r *run) hasTestSet() bool { return r.Test != nil || r.TestShare > 0 }
+
+// marked counts the episodes that have any of the marks.
+func (r *run) marked(marks cohort.Marks) (n int) {
+	for _, e := range r.episodes {
+		if e.marks.Has(marks) {
+			n++
+		}
+	}
+	return n
+}
+
+// checkCodes refuses a definition that cannot work on the data.
+func (r *run) checkCodes() error {
+	d, systems := r.Definition, r.units.Systems()
+	for _, level := range r.Levels {
+		if err := r.Vocab.CheckLevel(level, systems); err != nil {
+			return err
+		}
+	}
+	for _, set := range d.Sets() {
+		if err := r.Vocab.Check(set, systems...); err != nil {
+			return err
+		}
+	}
+	if err := r.Vocab.CheckVersions(d.Case, systems); err != nil {
+		return err
+	}
+	if r.marked(cohort.Coded) > 0 || r.RuleOnly && r.marked(cohort.Ruled) > 0 {
+		return nil
+	}
+	message := fmt.Sprintf("these files hold no case code of %s: none of their %d episodes has %s", d.Name, len(r.episodes), d.Case.Selector())
+	if cut := r.marked(cohort.Doubtful); cut > 0 {
+		message += fmt.Sprintf(".\n%d have a code that is cut too short to tell", cut)
+	}
+	return fmt.Errorf("%s.\n%sUse data in which the outcome is coded, or other case codes", message, r.nearest(d.Case))
+}
+
+// nearest names the data's codes that are most like a set's, as a sentence.
+func (r *run) nearest(set codes.Set) string {
+	const shown = 5
+	all, counts := r.units.Codes()
+	var present []codes.Code
+	for id, code := range all {
+		if counts[id] > 0 && code.System != features.EpisodeSystem {
+			present = append(present, code)
+		}
+	}
+	var names []string
+	for _, code := range r.Vocab.Nearest(set, present, shown) {
+		names = append(names, code.String())
+	}
+	if names == nil {
+		return ""
+	}
+	return "The nearest codes in the data are " + strings.Join(names, ", ") + ". "
+}
+
+// rareShare is the share of flagged episodes below which charts are drawn within a stated frame.
+const rareShare = 0.02
+
+// stateFrame says which episodes the charts speak for.
+func (r *run) stateFrame() {
+	d := r.Definition
+	r.rare = float64(r.marked(flagging)) < rareShare*float64(len(r.episodes)) && (!d.Mimic.Empty() || !d.Treatment.Empty())
+	for i, e := range r.episodes {
+		entry := &r.frame.Episodes[i]
+		entry.Outside = entry.Outside || r.hasTestSet() && !e.tested || r.beyondReach(i)
+	}
+	if r.rare || r.hasTestSet() {
+		r.frame.Scope = "episodes"
+	}
+	if r.hasTestSet() {
+		r.frame.Scope += " of the test patients"
+	}
+	if r.rare {
+		r.frame.Scope += " with a case, mimic or treatment code, or that meet the rule"
+	}
+}
+
+// beyondReach says that the outcome is rare and the episode has no sign of it, so that no chart of it
+// would be drawn.
+func (r *run) beyondReach(i int) bool {
+	return r.rare && !r.episodes[i].marks.Has(flagging|cohort.Mimicked|cohort.Treated)
+}
+
+// bareCode names the rule that flags every episode with a case code.
+const bareCode = "case code alone"
+
+// applyRules gives the frame each expert rule's flags, and then those of the bare code.
+func (r *run) applyRules(ctx context.Context) error {
+	for i, rule := range r.Definition.Rules {
+		flags, err := r.having(cohort.Ruled), error(nil)
+		if i > 0 {
+			if flags, err = r.meeting(ctx, rule); err != nil {
+				return err
+			}
+		}
+		r.frame.Rules = append(r.frame.Rules, review.Classifier{Name: rule.Name() + " rule", Flags: flags})
+	}
+	r.frame.Rules = append(r.frame.Rules, review.Classifier{Name: bareCode, Flags: r.having(cohort.Coded)})
+	return nil
+}
+
+// having says, for each episode, whether it has any of the marks.
+func (r *run) having(marks cohort.Marks) []bool {
+	flags := make([]bool, len(r.episodes))
+	for i, e := range r.episodes {
+		flags[i] = e.marks.Has(marks)
+	}
+	return flags
+}
+
+// meeting says, for each episode, whether a rule has a match in it.
+func (r *run) meeting(ctx context.Context, rule *cohort.Definition) (flags []bool, err error) {
+	for _, s := range r.shards {
+		met, err := s.Meeting(ctx, rule, r.matching())
+		if err != nil {
+			return nil, err
+		}
+		flags = append(flags, met...)
+	}
+	return flags, nil
+}
+
+// where lists the episodes that pass a test.
+func (r *run) where(test func(i int) bool) (rows []int32) {
+	for i := range r.episodes {
+		if test(i) {
+			rows = append(rows, int32(i))
+		}
+	}
+	return rows
+}
+
+// A tally counts episodes, and the patients behind them, which is what the small-cell rule judges.
+type tally struct {
+	episodes, patients int
+	last               uint64
+}
+
+// add counts an episode. A patient's must come one after another.
+func (t *tally) add(e episode) {
+	if t.episodes == 0 || e.patient != t.last {
+		t.patients++
+	}
+	t.episodes, t.last = t.episodes+1, e.patient
+}
+
+func (r *run) tally(test func(i int) bool) (t tally) {
+	for i, e := range r.episodes {
+		if test(i) {
+			t.add(e)
+		}
+	}
+	return t
+}

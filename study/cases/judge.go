@@ -1,0 +1,97 @@
+package cases
+
+import (
+	"context"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/review"
+)
+
+// A verdict is what the study knows of the model or a rule.
+type verdict struct {
+	review.Classifier
+	flagged tally
+	// accuracy is nil unless the charts can speak for the frame.
+	accuracy *review.Accuracy
+}
+
+// A salientCode is a code set that experts should look at, with how it fares in each setting.
+type salientCode struct {
+	question
+	// flagged counts its episodes that the model flags, and ppv is nil without charts. Both follow
+	// the run's settings.
+	flagged []tally
+	ppv     []review.Figure
+}
+
+// codesForExperts is how many of the filtered model's codes stand beside the definition's own.
+const codesForExperts = 12
+
+func (r *run) judge(ctx context.Context) (err error) {
+	if r.sample, err = review.NewSample(r.frame, r.Waves, r.labels); err != nil {
+		return err
+	}
+	for _, c := range r.frame.Classifiers() {
+		v := verdict{Classifier: c, flagged: r.tally(func(i int) bool { return c.Flags[i] })}
+		if r.sample.Representative() {
+			accuracy, err := r.sample.Judge(c)
+			if err != nil {
+				return err
+			}
+			v.accuracy = &accuracy
+		}
+		r.verdicts = append(r.verdicts, v)
+	}
+	if r.RuleOnly {
+		return nil
+	}
+	settings := r.settings()
+	for _, q := range r.expertQuestions() {
+		code := salientCode{question: q}
+		for _, setting := range settings {
+			if err := r.judgeIn(&code, setting); err != nil {
+				return err
+			}
+		}
+		r.salient = append(r.salient, code)
+	}
+	return ctx.Err()
+}
+
+// settings returns those of the episodes, the highest first.
+func (r *run) settings() []claims.Setting {
+	return slices.DeleteFunc(slices.Clone(careSettings), func(setting claims.Setting) bool {
+		return !slices.ContainsFunc(r.frame.Episodes, func(e review.Episode) bool { return e.Setting == setting })
+	})
+}
+
+// expertQuestions returns the definition's code sets that the data has, and then the salient codes.
+func (r *run) expertQuestions() (questions []question) {
+	for _, q := range r.ownQuestions {
+		if !q.set.Empty() && !q.washedOut && slices.Contains(q.answers, true) {
+			questions = append(questions, q)
+		}
+	}
+	for _, column := range r.final.salient(codesForExperts) {
+		questions = append(questions, r.askOfFeature(r.final.recipe.Codes[column]))
+	}
+	return questions
+}
+
+func (r *run) judgeIn(code *salientCode, setting claims.Setting) error {
+	flags := make([]bool, len(r.episodes))
+	for i, has := range code.answers {
+		flags[i] = has && r.frame.Episodes[i].Setting == setting
+	}
+	code.flagged = append(code.flagged, r.tally(func(i int) bool { return flags[i] && r.frame.Model.Flags[i] }))
+	if !r.sample.Representative() {
+		return nil
+	}
+	accuracy, err := r.sample.Judge(review.Classifier{Flags: flags})
+	code.ppv = append(code.ppv, accuracy.PPV)
+	return err
+}
+
+func (r *run) describe(code codes.Code) string { return r.Vocab.Describe(codes.LevelCode, code) }

@@ -1,0 +1,299 @@
+package cases
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/review"
+)
+
+// Metrics is the content of metrics.json. A figure that the charts cannot give, or that the
+// small-cell rule withholds, is null.
+type Metrics struct {
+	Study     string `json:"study"`
+	Synthetic bool   `json:"synthetic"`
+	// Targets has one entry.
+	Targets []TargetMetrics `json:"targets"`
+}
+
+// Unvalidated is the [TargetMetrics.Validation] of a study with no charts that speak for its episodes.
+const Unvalidated = "none"
+
+// TargetMetrics are the figures of one outcome.
+type TargetMetrics struct {
+	Name     string       `json:"name"`
+	Method   string       `json:"method"`
+	Episodes report.Count `json:"episodes"`
+	// TrainRows counts the episodes that the filtered model learned from, and TestRows the answered charts that judged it.
+	TrainRows report.Count `json:"train_rows"`
+	TestRows  report.Count `json:"test_rows"`
+	// Validation is "cross-fitted charts", "test charts" or "none", and Design says how the charts were chosen.
+	Validation string        `json:"validation"`
+	Design     review.Design `json:"chart_design,omitempty"`
+	// Frame says which episodes the accuracy speaks of, if not all.
+	Frame string `json:"frame,omitempty"`
+	// Calibrated says that the scores are probabilities. Otherwise they only rank episodes.
+	Calibrated bool    `json:"calibrated"`
+	Threshold  float64 `json:"threshold,omitempty"`
+	// Accuracy is the model's or, where there is none, the first rule's.
+	Accuracy
+	Rules []RuleMetrics `json:"rules"`
+	// Prevalence and Incidence, for each 100,000 person-years, are of the true cases in the frame.
+	Prevalence report.Figure `json:"prevalence"`
+	Incidence  report.Figure `json:"corrected_incidence"`
+
+	Groups []GroupCount `json:"groups"`
+	// Settings are those of the episodes, the highest first. Years are of the first rule.
+	Settings []string `json:"settings"`
+	Years    []Year           `json:"years"`
+	Exposure *ExposureMetrics `json:"exposure,omitempty"`
+	Grid     []GridCell       `json:"grid,omitempty"`
+}
+
+// Accuracy is what a model or a rule flags, and what the charts say of that.
+type Accuracy struct {
+	Flagged     report.Count  `json:"flagged"`
+	AUC         report.Figure `json:"auc"`
+	PPV         report.Figure `json:"ppv"`
+	Sensitivity report.Figure `json:"sensitivity"`
+	Specificity report.Figure `json:"specificity"`
+	NPV         report.Figure `json:"npv"`
+}
+
+// RuleMetrics are the figures of an expert rule, the bare case code or the proposed rule.
+type RuleMetrics struct {
+	Name string `json:"name"`
+	Accuracy
+}
+
+// A GridCell is one of the paper's models, of which only the charted episodes are scored.
+type GridCell struct {
+	Source      string        `json:"source"`
+	Features    string        `json:"features"`
+	Learner     string        `json:"learner"`
+	AUC         report.Figure `json:"auc"`
+	PPV         report.Figure `json:"ppv"`
+	Sensitivity report.Figure `json:"sensitivity"`
+	Specificity report.Figure `json:"specificity"`
+	NPV         report.Figure `json:"npv"`
+	Accuracy    report.Figure `json:"accuracy"`
+}
+
+// A GroupCount is the size of a minimally curated group.
+type GroupCount struct {
+	Name     string       `json:"name"`
+	Episodes report.Count `json:"episodes"`
+}
+
+// A Year counts the flagged episodes that started in it. Year 0 holds those with no date.
+type Year struct {
+	Year      int                     `json:"year"`
+	Flagged   report.Count            `json:"flagged"`
+	BySetting map[string]report.Count `json:"by_setting"`
+	// Rate is for each 100,000 enrolled person-years, of the episodes that started in that time.
+	PersonYears report.Figure `json:"person_years"`
+	Rate        report.Figure `json:"rate"`
+}
+
+// ExposureMetrics count the flagged episodes that follow an exposure.
+type ExposureMetrics struct {
+	Name   string `json:"name"`
+	Window string `json:"window"`
+	// Exposures were followed through the window, and Lost ones were not.
+	Exposures report.Count   `json:"exposures"`
+	Lost      report.Count   `json:"not_followed"`
+	Cases     []ExposedCases `json:"cases"`
+}
+
+// ExposedCases are the exposures after which a model or a rule flags an episode.
+type ExposedCases struct {
+	By    string       `json:"by"`
+	Cases report.Count `json:"cases"`
+	// Rate is for each 100,000 exposures.
+	Rate report.Figure `json:"rate"`
+}
+
+// Metrics returns the figures that may be published.
+func (r *Result) Metrics() Metrics { return r.run.metrics(r.run.rule()) }
+
+var unknown = report.Number(math.NaN(), 0)
+
+func (r *run) metrics(rule report.Rule) Metrics {
+	t := TargetMetrics{
+		Name: r.Definition.Name, Method: "rule", Episodes: rule.Count(len(r.episodes)), Validation: Unvalidated,
+		Frame: r.frame.Scope, Calibrated: r.calibrated(), Prevalence: unknown, Incidence: unknown,
+		Groups: r.groupCounts(rule), Settings: settingNames(r.settings()), Years: r.years(rule), Exposure: r.exposureMetrics(rule),
+	}
+	if r.answered > 0 {
+		t.Design, t.TestRows = r.sample.Design, rule.Count(r.sample.Charts[review.Case]+r.sample.Charts[review.NonCase])
+	}
+	if r.sample.Representative() {
+		t.Prevalence, t.Incidence = r.sample.Prevalence().Under(rule), r.sample.Incidence().DecimalUnder(rule, 1)
+		if t.Validation = "cross-fitted charts"; r.hasTestSet() || r.RuleOnly {
+			t.Validation = "test charts"
+		}
+	}
+	for i, flagged := range r.flaggedCounts(rule, t.Groups) {
+		t.Rules = append(t.Rules, RuleMetrics{r.verdicts[i].Name, accuracyOf(rule, flagged, r.verdicts[i].accuracy)})
+	}
+	if t.Accuracy = t.Rules[0].Accuracy; r.final != nil {
+		t.Rules, t.Method, t.Threshold = t.Rules[1:], r.Method, r.final.threshold
+		t.TrainRows = rule.Count(len(r.final.training.rows))
+		if rule.Small(len(r.episodes) - len(r.final.training.rows)) {
+			t.TrainRows = report.Suppressed
+		}
+	}
+	for _, c := range r.bench.cells {
+		a := accuracyOf(rule, report.Count{}, &c.accuracy)
+		t.Grid = append(t.Grid, GridCell{c.source, c.features, c.learner, a.AUC, a.PPV, a.Sensitivity, a.Specificity, a.NPV, correct(a, t.Prevalence)})
+	}
+	return Metrics{Study: studyName, Synthetic: r.origin.Synthetic, Targets: []TargetMetrics{t}}
+}
+
+func accuracyOf(rule report.Rule, flagged report.Count, a *review.Accuracy) Accuracy {
+	if a == nil {
+		return Accuracy{flagged, unknown, unknown, unknown, unknown, unknown}
+	}
+	return Accuracy{
+		flagged, a.AUC.DecimalUnder(rule, 3), a.PPV.Under(rule), a.Sensitivity.Under(rule), a.Specificity.Under(rule), a.NPV.Under(rule),
+	}
+}
+
+// correct returns the share of episodes that are rightly flagged or passed over.
+func correct(a Accuracy, prevalence report.Figure) report.Figure {
+	sensitivity, first := a.Sensitivity.Estimate()
+	specificity, second := a.Specificity.Estimate()
+	cases, third := prevalence.Estimate()
+	if !first || !second || !third {
+		return unknown
+	}
+	return report.Percent(report.Exact(cases.Value*sensitivity.Value + (1-cases.Value)*specificity.Value))
+}
+
+// column returns tallies as the rows of a table with one column.
+func column(tallies []tally) []report.Group {
+	groups := make([]report.Group, len(tallies))
+	for i, t := range tallies {
+		groups[i] = report.Group{Records: []int{t.episodes}, Patients: []int{t.patients}, AllPatients: t.patients}
+	}
+	return groups
+}
+
+func (r *run) groupCounts(rule report.Rule) (counts []GroupCount) {
+	tallies := make([]tally, groupCount)
+	for i, e := range r.episodes {
+		tallies[r.groupOf(i)].add(e)
+	}
+	for g, count := range rule.Cross(column(tallies)).Rows {
+		counts = append(counts, GroupCount{groupNames[g], count})
+	}
+	return counts
+}
+
+// overlapping returns counts of sets that may lie one within another. It withholds any that differs
+// from an earlier one that is shown by a small count.
+func overlapping(rule report.Rule, tallies []tally) []report.Count {
+	counts := make([]report.Count, len(tallies))
+	var shown []int
+	for i, t := range tallies {
+		near := func(other int) bool { return rule.Small(max(other-t.episodes, t.episodes-other)) }
+		if counts[i] = report.Suppressed; !rule.Small(t.patients) && !slices.ContainsFunc(shown, near) {
+			counts[i], shown = rule.Count(t.episodes), append(shown, t.episodes)
+		}
+	}
+	return counts
+}
+
+// flaggedCounts returns the count of each verdict. The rules come first, since other tables show theirs.
+func (r *run) flaggedCounts(rule report.Rule, groups []GroupCount) []report.Count {
+	rules := len(r.frame.Rules)
+	first := len(r.verdicts) - rules
+	var tallies []tally
+	for _, v := range slices.Concat(r.verdicts[first:], r.verdicts[:first]) {
+		tallies = append(tallies, v.flagged)
+	}
+	counts := overlapping(rule, tallies)
+	if groups[probable].Episodes.Suppressed() != groups[possible].Episodes.Suppressed() { // their sum is the bare code's
+		counts[len(r.Definition.Rules)] = report.Suppressed
+	}
+	return slices.Concat(counts[rules:], counts[:rules])
+}
+
+// years returns the first rule's episodes by year and setting.
+func (r *run) years(rule report.Rule) (years []Year) {
+	type yearTally struct {
+		bySetting     []tally
+		all, enrolled tally
+	}
+	settings, byYear := r.settings(), map[int]*yearTally{}
+	of := func(year int) *yearTally {
+		if byYear[year] == nil {
+			byYear[year] = &yearTally{bySetting: make([]tally, len(settings))}
+		}
+		return byYear[year]
+	}
+	for year := range r.followUp.days {
+		of(year)
+	}
+	for _, i := range r.where(func(i int) bool { return r.frame.Rules[0].Flags[i] }) {
+		t := of(yearOf(r.frame.Episodes[i].Start))
+		t.bySetting[slices.Index(settings, r.frame.Episodes[i].Setting)].add(r.episodes[i])
+		if t.all.add(r.episodes[i]); r.followUp.enrolled[i] {
+			t.enrolled.add(r.episodes[i])
+		}
+	}
+	order := slices.Sorted(maps.Keys(byYear))
+	rows := make([]report.Group, len(order))
+	for y, year := range order {
+		rows[y].AllPatients = byYear[year].all.patients
+		for _, t := range byYear[year].bySetting {
+			rows[y].Records, rows[y].Patients = append(rows[y].Records, t.episodes), append(rows[y].Patients, t.patients)
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	cross := rule.Cross(rows)
+	for y, number := range order {
+		year := Year{number, cross.Rows[y], bySetting(settings, cross.Cells[y]), unknown, unknown}
+		if t, time := byYear[number], float64(r.followUp.days[number])/daysInYear; time > 0 {
+			year.PersonYears = report.Number(time, 0).Unless(rule.Count(int(time) + 1))
+			year.Rate = report.Decimal(exactRate(t.enrolled.episodes, time/per), 1).
+				Unless(year.Flagged, rule.Count(t.enrolled.patients), rule.Count(t.all.episodes-t.enrolled.episodes))
+		}
+		years = append(years, year)
+	}
+	return years
+}
+
+func bySetting(settings []claims.Setting, counts []report.Count) map[string]report.Count {
+	named := map[string]report.Count{}
+	for s, setting := range settings {
+		named[settingName(setting)] = counts[s]
+	}
+	return named
+}
+
+func (r *run) exposureMetrics(rule report.Rule) *ExposureMetrics {
+	if r.Exposure.Empty() {
+		return nil
+	}
+	x := r.exposures
+	m := &ExposureMetrics{
+		Name: r.Exposure.Name(), Window: r.Window.String(),
+		Exposures: rule.Count(x.followed).Unless(rule.Count(x.patients)), Lost: rule.Count(x.lost),
+	}
+	tallies := make([]tally, len(r.verdicts))
+	for i, v := range r.verdicts {
+		tallies[i] = r.exposedCases(v.Flags)
+	}
+	for i, count := range overlapping(rule, tallies) {
+		count = count.Unless(rule.Count(x.followed - tallies[i].episodes))
+		rate := report.Decimal(exactShare(tallies[i].episodes, x.followed, per), 1).Unless(count, m.Exposures)
+		m.Cases = append(m.Cases, ExposedCases{r.verdicts[i].Name, count, rate})
+	}
+	return m
+}

@@ -1,0 +1,157 @@
+package cases
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/model"
+	"github.com/claimml/claimml/review"
+	"github.com/claimml/claimml/study"
+)
+
+const (
+	studyName = "cases"
+	// targetName is the target of the model's scores.
+	targetName = "case"
+)
+
+// A Result is a finished study.
+type Result struct {
+	// Model scores the episodes of new claims. It is nil under [Options.RuleOnly].
+	Model *model.Model
+	// Frame has the episodes, with the word of the model and the rules on each.
+	Frame *review.Frame
+	// Proposed is the definition with the discovered rule, or nil if there is none.
+	Proposed *cohort.CaseDefinition
+	// Unmatched are the charts that no episode has.
+	Unmatched []review.Chart
+
+	run *run
+}
+
+// A run holds a study as it is made. Episodes have the same order in all its lists.
+type run struct {
+	Options
+	origin, testOrigin claims.Origin
+	seconds            study.Seconds
+
+	shards   []shard
+	patients int
+	episodes []episode
+	units    *features.Units
+	frame    *review.Frame
+	// rare says that the frame holds only the episodes with one of the definition's codes.
+	rare      bool
+	followUp  followUp
+	exposures exposures
+
+	labels    []review.Label
+	answered  int
+	unmatched []review.Chart
+	sample    *review.Sample
+	// fold says when each episode's patient is held out, in one of so many folds.
+	fold  []int8
+	folds int
+
+	// fewProbable says that possible episodes are training cases too, for want of probable ones.
+	fewProbable bool
+	filter      filter
+	final       *final
+	proposal    *proposal
+	// proposed is the word of the proposed rule, cross-fitted.
+	proposed     review.Classifier
+	ownQuestions []question
+	// held remembers which episodes have the codes of a selector.
+	held  map[string][]bool
+	bench workbench
+	atlas atlas
+
+	verdicts []verdict
+	salient  []salientCode
+}
+
+// Run finds the cases of a definition in the data.
+func Run(ctx context.Context, data claims.Source, options Options) (*Result, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	r := &run{Options: options.withDefaults(), origin: data.Origin(), held: map[string][]bool{}}
+	if r.Test != nil {
+		r.testOrigin, r.TestShare = r.Test.Origin(), 0
+	}
+	r.seconds.Read = r.origin.Seconds + r.testOrigin.Seconds
+	for _, stage := range []struct {
+		seconds *float64
+		run     func(context.Context) error
+	}{
+		{&r.seconds.Features, func(ctx context.Context) error { return r.read(ctx, data) }},
+		{&r.seconds.Features, r.follow},
+		{&r.seconds.Features, func(context.Context) error { return r.matchCharts() }},
+		{&r.seconds.Fit, r.fit},
+		{&r.seconds.Evaluate, r.judge},
+	} {
+		start := time.Now()
+		if err := stage.run(ctx); err != nil {
+			return nil, err
+		}
+		*stage.seconds += time.Since(start).Seconds()
+	}
+	result := &Result{Frame: r.frame, Unmatched: r.unmatched, run: r}
+	if r.RuleOnly {
+		return result, nil
+	}
+	var err error
+	result.Proposed = r.proposal.definition
+	result.Model, err = r.model()
+	return result, err
+}
+
+func (r *run) fit(ctx context.Context) error {
+	if r.RuleOnly {
+		return nil
+	}
+	// Twice the fewest, so that there are enough whichever patients are held out.
+	r.fewProbable = r.tally(func(i int) bool { return r.groupOf(i) == probable && !r.episodes[i].tested }).patients < 2*fewestCases
+	r.filter = r.newFilter()
+	if err := r.crossFit(ctx); err != nil {
+		return err
+	}
+	if r.proposal.definition != nil {
+		r.frame.Rules = append(r.frame.Rules, r.proposed)
+	}
+	if r.runs(Selection) || r.runs(Grid) {
+		if err := r.compare(ctx); err != nil {
+			return err
+		}
+	}
+	if !r.runs(Maps) {
+		return nil
+	}
+	return r.drawMaps(ctx)
+}
+
+func (r *run) model() (*model.Model, error) {
+	outcome, err := codes.ParseSet(targetName + "=" + r.Definition.Case.Selector())
+	if err != nil {
+		return nil, fmt.Errorf("the case codes: %w", err)
+	}
+	m := r.final
+	return &model.Model{
+		Study: studyName, Vocab: r.Vocab, Systems: r.units.Systems(), Synthetic: r.origin.Synthetic,
+		Design: &model.Episodes{Definition: r.Definition, Calibrated: r.calibrated(), Threshold: m.threshold},
+		Targets: []model.Target{{
+			Outcome: cohort.FromSet(outcome), Method: r.Method, Recipe: m.recipe, Predictor: m.predictor(),
+			Memorises: r.memorises(),
+		}},
+	}, nil
+}
+
+func (r *run) memorises() bool {
+	return slices.ContainsFunc(r.final.views, func(v view) bool { return v.Memorises })
+}

@@ -1,0 +1,208 @@
+package cases
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/features"
+	"github.com/claimml/claimml/learn"
+)
+
+// A view is a filtered model that sees some of the columns.
+//
+// Whoever wrote the case code also wrote the other diagnoses, so a model of them all learns partly
+// who codes thoroughly, and a thorough record without the code is no case. Views without the
+// diagnoses are free of that, and the filtered model is the weighted mean of all views.
+type view struct {
+	name   string
+	weight float64
+	scorer learn.Scorer
+	learn.Findings
+	// scores has every episode's log-odds. A training episode's is held out, where the method gave one.
+	scores []float64
+}
+
+// A filtered model tells the labelled cases from the controls without the codes that labelled them.
+type filtered struct {
+	recipe   features.Recipe
+	views    []view
+	training labelling
+}
+
+// score returns the filtered model's log-odds for an episode.
+func (f *filtered) score(i int) float64 {
+	sum := f.training.offset
+	for _, v := range f.views {
+		sum += v.weight * v.scores[i]
+	}
+	return sum
+}
+
+func (r *run) sizes() groupSizes {
+	if r.Paper {
+		return paperSizes
+	}
+	return fullSizes
+}
+
+// fitFiltered fits the views on the minimally curated groups of the allowed episodes.
+func (r *run) fitFiltered(ctx context.Context, may allowed, env learn.Env) (*filtered, error) {
+	f := &filtered{training: r.label(may, r.isMinimalCase, r.sizes()[probable], r.sizes())}
+	if cases, controls := r.patientsIn(f.training); min(cases, controls) < fewestCases {
+		return nil, fmt.Errorf("too few patients to learn from: %d with a case code and %d controls, where each needs %d.\n"+
+			"Use more data, or apply the rule alone with --rule-only", cases, controls, fewestCases)
+	}
+	x, err := r.filteredMatrix(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	task := r.task(x, f.training)
+	learner, err := r.learner()
+	if err != nil {
+		return nil, err
+	}
+	unseen := r.chooseViews(f)
+	for v := range f.views {
+		seen := task
+		seen.X = task.X.WithoutColumns(unseen[v])
+		result, err := learner.Fit(ctx, dataOf(seen), env.Stream(v).Step(env, v, len(f.views)))
+		if err != nil {
+			return nil, err
+		}
+		if err := f.views[v].adopt(ctx, result, x, f.training.rows, env); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// filteredMatrix gives the model its recipe, and returns every episode's row. A column needs MinCell
+// patients, however many episodes they have.
+func (r *run) filteredMatrix(ctx context.Context, f *filtered) (*learn.Matrix, error) {
+	f.recipe = r.recipe(f.training.rows, r.filter.mask, r.MinCell)
+	tallies, err := r.tallyColumns(ctx, f.recipe, f.training.rows)
+	if err != nil {
+		return nil, err
+	}
+	var kept []features.Feature
+	for column, t := range tallies[:len(f.recipe.Codes)] {
+		if t.patients >= r.MinCell {
+			kept = append(kept, f.recipe.Codes[column])
+		}
+	}
+	f.recipe.Codes = kept
+	f.recipe = f.recipe.WithFindings()
+	return f.recipe.Matrix(ctx, r.units, r.Threads)
+}
+
+// tallyColumns counts, for each flag of a recipe, those of some episodes that have it.
+func (r *run) tallyColumns(ctx context.Context, recipe features.Recipe, rows []int32) ([]tally, error) {
+	rows = slices.Sorted(slices.Values(rows))
+	x, err := recipe.Matrix(ctx, r.units.Pick(rows), r.Threads)
+	if err != nil {
+		return nil, err
+	}
+	tallies := make([]tally, x.FlagColumns())
+	for i, row := range rows {
+		for _, column := range x.Flags(i) {
+			tallies[column].add(r.episodes[row])
+		}
+	}
+	return tallies, nil
+}
+
+func (v *view) adopt(ctx context.Context, result *learn.Result, x *learn.Matrix, training []int32, env learn.Env) (err error) {
+	v.scorer, v.Findings = result.Predictor.(learn.PerLabel)[0], result.Labels[0]
+	if v.scores, err = v.scorer.Score(ctx, x, learn.Env{Threads: env.Threads}); err != nil {
+		return err
+	}
+	for i, score := range v.HeldOut {
+		if !math.IsNaN(score) {
+			v.scores[training[i]] = score
+		}
+	}
+	v.HeldOut = nil
+	return nil
+}
+
+var diagnosisSystems = []codes.System{codes.ICD9CM, codes.ICD10CM, codes.SNOMED, codes.CCS, codes.CCSR, codes.DRG}
+
+// chooseViews gives the model those views that differ from one another, and returns the columns
+// that each must not see. The weights were chosen on real emergency visits; accuracy is flat around them.
+func (r *run) chooseViews(f *filtered) (unseen [][]bool) {
+	isCode := func(c codes.Code) bool { return c.System != features.EpisodeSystem }
+	isDiagnosis := func(c codes.Code) bool {
+		return slices.Contains(diagnosisSystems, c.System) || slices.Contains(r.Definition.Case.Systems(), c.System)
+	}
+	total := 0.0
+	for _, candidate := range []struct {
+		name   string
+		weight float64
+		hides  func(codes.Code) bool
+	}{
+		{"all that remains", 0.3, func(codes.Code) bool { return false }},
+		{"care given, without diagnoses", 0.4, isDiagnosis},
+		{"age, sex and setting", 0.3, isCode},
+	} {
+		hidden := f.recipe.ColumnsFrom(r.units, candidate.hides)
+		for _, column := range findingColumns(f.recipe) {
+			hidden[column] = true
+		}
+		switch last := len(f.views) - 1; {
+		case last >= 0 && !slices.Contains(hidden, false):
+			continue
+		case last >= 0 && slices.Equal(hidden, unseen[last]):
+			continue
+		}
+		f.views, unseen = append(f.views, view{name: candidate.name, weight: candidate.weight}), append(unseen, hidden)
+		total += candidate.weight
+	}
+	for v := range f.views {
+		f.views[v].weight /= total
+	}
+	return unseen
+}
+
+// findingColumns returns the column of each of [features.Findings].
+func findingColumns(recipe features.Recipe) (columns []uint32) {
+	for _, finding := range features.Findings {
+		columns = append(columns, uint32(slices.IndexFunc(recipe.Codes, func(f features.Feature) bool { return f.Code == finding.Code })))
+	}
+	return columns
+}
+
+// importances returns each of the method's measures, as shares that are averaged over the views with codes.
+func (f *filtered) importances() (means []learn.Importance) {
+	views := f.views[:max(len(f.views)-1, 1)]
+	for _, v := range views {
+		for m, measure := range v.Importances {
+			if m == len(means) {
+				means = append(means, learn.Importance{Name: measure.Name, Values: make([]float64, len(measure.Values))})
+			}
+			total := math.SmallestNonzeroFloat64
+			for _, value := range measure.Values {
+				total += math.Abs(value)
+			}
+			for column, value := range measure.Values {
+				means[m].Values[column] += math.Abs(value) / total / float64(len(views))
+			}
+		}
+	}
+	return means
+}
+
+// salient returns up to n columns of codes and groups, the most important first.
+func (f *filtered) salient(n int) (columns []int) {
+	measures := f.importances()
+	for column, feature := range f.recipe.Codes {
+		if len(measures) > 0 && measures[0].Values[column] > 0 && feature.Code.System != features.EpisodeSystem {
+			columns = append(columns, column)
+		}
+	}
+	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(measures[0].Values[b], measures[0].Values[a]) })
+	return columns[:min(n, len(columns))]
+}

@@ -1,0 +1,125 @@
+package cases
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/internal/parallel"
+	"github.com/claimml/claimml/projection"
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/review"
+	"github.com/claimml/claimml/source/table"
+	"github.com/claimml/claimml/study"
+)
+
+// ProposedFile is the name of the proposed rule's definition in a results folder.
+const ProposedFile = "proposed.yaml"
+
+// The files about single episodes, in [study.PrivateFolder].
+const (
+	flaggedFile  = "flagged.csv"
+	outliersFile = "outliers.csv"
+)
+
+// Write writes every file of the results folder, for the caller to commit. Version and command say
+// what made them.
+func (r *Result) Write(ctx context.Context, out *study.Results, version string, command []string) error {
+	start, run := time.Now(), r.run
+	jobs := []func() error{
+		func() error {
+			return out.WriteReport(ctx, run.Threads, run.rule(), func(rule report.Rule) report.Document { return run.document(rule, version) })
+		},
+		func() error { return out.Write(review.FrameFile, r.Frame.Write) },
+		func() error { return out.Write(path.Join(study.PrivateFolder, flaggedFile), run.writeFlagged) },
+		func() error { return out.WriteMetrics(run.rule(), func(rule report.Rule) any { return run.metrics(rule) }) },
+	}
+	if r.Model != nil {
+		jobs = append(jobs, func() error { return out.WriteModel(r.Model) })
+	}
+	if len(run.atlas.maps) > 0 {
+		jobs = append(jobs, func() error { return out.Write(path.Join(study.PrivateFolder, outliersFile), run.writeOutliers) })
+	}
+	if r.Proposed != nil {
+		jobs = append(jobs, func() error {
+			return out.Write(ProposedFile, func(w io.Writer) error {
+				_, err := io.WriteString(w, r.Proposed.String())
+				return err
+			})
+		})
+	}
+	run.Progress("writing", 0)
+	defer run.Progress("writing", 1)
+	if err := parallel.For(ctx, run.Threads, len(jobs), func(_, job int) error { return jobs[job]() }); err != nil {
+		return err
+	}
+	record := study.Run{
+		Version: version, Command: command, Seed: run.Seed, Origin: run.origin, TestOrigin: run.testOrigin,
+		CodeTables: study.Checksums(run.Vocab), Seconds: run.seconds,
+	}
+	record.Seconds.Report = time.Since(start).Seconds()
+	return out.WriteRun(record)
+}
+
+var episodeHeadings = []table.Heading{
+	{Name: "patient"}, {Name: "encounter"}, {Name: "date", Type: table.Day}, {Name: "setting"}, {Name: "group"},
+}
+
+// writeEpisode writes the cells of episodeHeadings.
+func (r *run) writeEpisode(w table.Writer, i int) {
+	e := r.frame.Episodes[i]
+	w.String(e.Patient)
+	w.Bytes(r.units.Encounter(i))
+	if e.Start == claims.NoDay {
+		w.Null()
+	} else {
+		w.Day(int32(e.Start))
+	}
+	w.String(e.Setting.String())
+	w.String(groupNames[r.groupOf(i)])
+}
+
+// writeFlagged writes each episode that the model or any rule flags, the highest score first.
+func (r *run) writeFlagged(to io.Writer) error {
+	headings, scores := slices.Clone(episodeHeadings), r.frame.Model.Scores
+	for _, v := range r.verdicts {
+		headings = append(headings, table.Heading{Name: strings.ReplaceAll(v.Name, " ", "_"), Type: table.Int64})
+	}
+	rows := r.where(func(i int) bool { return slices.ContainsFunc(r.verdicts, func(v verdict) bool { return v.Flags[i] }) })
+	if scores != nil {
+		headings = append(headings, table.Heading{Name: "score", Type: table.Float64})
+		slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(scores[b], scores[a]) })
+	}
+	w := table.NewWriter(to, flaggedFile, headings)
+	for _, row := range rows {
+		r.writeEpisode(w, int(row))
+		for _, v := range r.verdicts {
+			w.Int(int64(indicator(v.Flags[row])))
+		}
+		if scores != nil {
+			w.Float(scores[row])
+		}
+		if err := w.EndRow(); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
+
+// writeOutliers writes the episodes that lie far out on the Sammon map, the farthest first.
+func (r *run) writeOutliers(to io.Writer) error {
+	w := table.NewWriter(to, outliersFile, append(slices.Clone(episodeHeadings), table.Heading{Name: "score", Type: table.Float64}))
+	for _, k := range r.atlas.maps[slices.Index(projection.Methods(), projection.Sammon)].Outliers() {
+		r.writeEpisode(w, int(r.atlas.rows[k]))
+		w.Float(r.frame.Model.Scores[r.atlas.rows[k]])
+		if err := w.EndRow(); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
