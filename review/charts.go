@@ -108,7 +108,7 @@ func readChartFile(ctx context.Context, member *table.Member, o ChartOptions) ([
 	if err != nil {
 		return nil, err
 	}
-	if columnsNamed(t, keyNames[0]) != nil { // a drawn sheet, whatever the other files call their labels
+	if t.Find(keyNames[0]) >= 0 { // a drawn sheet, whatever the other files call their labels
 		labelNames = append(labelNames, labelName)
 	}
 	const keyAt, patientAt, encounterAt, dateAt, labelAt = 0, 1, 2, 3, 4
@@ -128,8 +128,13 @@ func readChartFile(ctx context.Context, member *table.Member, o ChartOptions) ([
 
 	var charts []Chart
 	var dates []string
-	err = eachRow(ctx, t, columns, func(line int, cells []string) error {
-		cell := func(at int) string { return string(table.Unguard([]byte(cells[at]))) }
+	err = t.Rows(ctx, func(line int, cells []string) error {
+		cell := func(at int) string {
+			if columns[at] < 0 {
+				return ""
+			}
+			return string(table.Unguard([]byte(cells[columns[at]])))
+		}
 		c := Chart{Key: cell(keyAt), Patient: cell(patientAt), Encounter: cell(encounterAt), File: member.Path, Line: line}
 		var known bool
 		c.Label, known = parseLabel(cell(labelAt))
@@ -173,11 +178,14 @@ func setDates(charts []Chart, cells []string) error {
 // findColumn returns the column with the first of the names that the table has, or -1.
 func findColumn(t *table.Table, names []string) (int, error) {
 	for _, name := range names {
-		if found := columnsNamed(t, name); len(found) > 1 {
-			return 0, fmt.Errorf("%s has two columns %q.\nRename or remove one", t.Member.Path, name)
-		} else if len(found) == 1 {
-			return found[0], nil
+		at := t.Find(name)
+		if at < 0 {
+			continue
 		}
+		if slices.ContainsFunc(t.Columns[at+1:], func(c table.Column) bool { return table.Fold(c.Name) == table.Fold(name) }) {
+			return 0, fmt.Errorf("%s has two columns %q.\nRename or remove one", t.Member.Path, name)
+		}
+		return at, nil
 	}
 	return -1, nil
 }

@@ -169,11 +169,7 @@ func readFrame(ctx context.Context, path string) (*Frame, error) {
 		f.Rules = append(f.Rules, Classifier{Name: name})
 	}
 	var scores []float64
-	columns := make([]int, len(t.Columns))
-	for i := range columns {
-		columns[i] = i
-	}
-	err = eachRow(ctx, t, columns, func(_ int, cells []string) error {
+	err = t.Rows(ctx, func(_ int, cells []string) error {
 		e, err := parseEpisode(cells)
 		f.Episodes = append(f.Episodes, e)
 		for i := range f.Rules {
