@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,14 +25,17 @@ func TestEvaluateReplaysAForecast(t *testing.T) {
 	w.evaluate("tested-date", "by-time", "claims.csv")
 	w.evaluate("later", "early", "claims.csv", "--index", "2013-12-31")
 	late := w.probabilities("later/private/predictions.csv", "icd9cm:401*")
+	if !bytes.Equal(w.read("later/private/predictions.csv"), w.read("tested-date/private/predictions.csv")) {
+		t.Error("a study split by time is not replayed at the date that it was tested at")
+	}
 	for patient, want := range w.probabilities("by-time/private/predictions.csv", "icd9cm:401*") {
-		if late[patient] != want || w.metrics("later")[0].Rows != w.metrics("tested-date")[0].Rows {
+		if late[patient] != want {
 			t.Fatalf("%s: %v at the later index, and %v in the split by time", patient, late[patient], want)
 		}
 	}
 
-	risk("ruled", "--index", "icd9cm:272*,250*,486", "--test-share", "0.5", "--min-cell", "1")
-	w.evaluate("ruled-again", "ruled", "claims.csv", "--min-cell", "1")
+	risk("ruled", "--index", "icd9cm:460-519,780-799,V70*", "--lookback", "90d", "--test-share", "0.5")
+	w.evaluate("ruled-again", "ruled", "claims.csv")
 	w.requireStudyFigures("ruled", "ruled-again")
 
 	// Other years get their own latest date, and a date that they cannot follow is refused.

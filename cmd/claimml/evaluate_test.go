@@ -227,6 +227,8 @@ func TestEvaluateRefusesDataThatLacksAnInput(t *testing.T) {
 	w.refuses(`leans on drug codes`, "evaluate", "study", variant("renamed.csv", replace(system+1, "metformin", "glucophage")))
 
 	w.evaluate("no-labs", "study", variant("no-labs.csv", drop(system, "lab")))
+	w.claimml("risk", "train.csv", "--target", "icd9cm:25000,lab:panel", "--method", "logistic", "--out", "either")
+	w.refuses(`leans on lab codes \(they help to define the outcome`, "evaluate", "either", "no-labs.csv")
 	w.evaluate("unnamed", "study", variant("unnamed.csv", replace(setting, ".+", "")))
 	w.evaluate("allowed", "study", "no-drugs.csv", "--allow-missing")
 	for folder, caution := range map[string]string{"unnamed": "gives no setting", "allowed": "The data lacks drug codes and pharmacy claims"} {

@@ -10,4 +10,5 @@
 // event, and patients who leave are made up for by weights. docs/forecasts.md has the rules.
 //
 // [Run] fits and evaluates the models, and [Result.Write] writes the results folder.
+// [Evaluate] replays a saved model on other data, and may recalibrate it.
 package risk

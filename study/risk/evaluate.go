@@ -218,9 +218,11 @@ func (e *evaluation) checkData(ctx context.Context, data claims.Source) error {
 	if err != nil {
 		return err
 	}
+	systems := e.allSystems()
 	for i, t := range e.targets {
 		t.removals = all[i]
-		if t.findMissing(min(e.train.Len(), probePatients)); !e.asked.AllowMissing && len(t.missing) > 0 {
+		t.findMissing(min(e.train.Len(), probePatients))
+		if t.findUndefinable(e.model.Systems, systems); !e.asked.AllowMissing && len(t.missing) > 0 {
 			return t.missingError()
 		}
 	}

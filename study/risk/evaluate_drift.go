@@ -86,6 +86,9 @@ func (t *evaluated) drifts(rule report.Rule, studyMinCell int) []codeDrift {
 		// Among 10,000 codes, chance alone passes this about once in 200 evaluations.
 		standardErrors = 5
 	)
+	if rule.Small(t.test.labelled()) {
+		return nil // which codes are not 0 would be a few patients' records
+	}
 	before, after := float64(coarseTotal(rule, t.Reference.Patients)), float64(coarseTotal(rule, t.test.labelled()))
 	orFew := func(count float64, minCell int) float64 {
 		if math.IsNaN(count) {

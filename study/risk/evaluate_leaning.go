@@ -189,7 +189,7 @@ func (all removals) under(rule report.Rule) (leanings []model.Leaning) {
 
 // share returns the share of patients whom an input affects, as a rule allows.
 func (all removals) share(rule report.Rule, input model.Input) report.Figure {
-	if slices.ContainsFunc(all, func(r removal) bool { return r.input == input && rule.Small(r.affected) }) {
+	if slices.ContainsFunc(all, func(r removal) bool { return rule.Small(r.patients) || r.input == input && rule.Small(r.affected) }) {
 		return roughShare(math.NaN())
 	}
 	return roughShare(shareOf(all.under(rule), input))
@@ -225,11 +225,30 @@ func (t *evaluated) findMissing(patients int) {
 	}
 }
 
+// findUndefinable notes the code systems that the outcome's definition names and the study's data
+// had, and that other data lacks in either ICD version. The features may not lean on them, but the labels do.
+func (t *evaluated) findUndefinable(then, now []codes.System) {
+	for _, set := range t.Outcome.Sets() {
+		for _, system := range set.Systems() {
+			noted := slices.ContainsFunc(t.missing, func(l model.Leaning) bool { return l.System == system })
+			// A ready-made group can be rebuilt from the codes behind it, and checkDefinition has seen to that.
+			isGroup := system == codes.CCS || system == codes.CCSR || system == codes.CCSProcedure || system == codes.ATC
+			if !noted && !isGroup && slices.Contains(then, system) && !slices.Contains(now, system) && !slices.Contains(now, system.OtherVersion()) {
+				t.missing = append(t.missing, model.Leaning{Input: model.Input{System: system}})
+			}
+		}
+	}
+}
+
 // missingError says what the data lacks for a target.
 func (t *evaluated) missingError() error {
 	var names []string
 	for _, leaning := range t.missing {
-		names = append(names, fmt.Sprintf("%s (without them, risks in training changed by %.0f%%)", inputName(leaning.Input), 100*leaning.Change))
+		why := "they help to define the outcome"
+		if leaning.Change > 0 {
+			why = fmt.Sprintf("risks change by %.0f%% without them", 100*leaning.Change)
+		}
+		names = append(names, titled(inputName(leaning.Input), why))
 	}
 	return fmt.Errorf("%w: the model of %s leans on %s, and few or none of these patients have any that it can use.\n"+
 		"Add the files that have them, or see what was read with claimml inspect. If this site has none, fit a model on data without them, "+

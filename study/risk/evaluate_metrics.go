@@ -179,7 +179,8 @@ func (e *evaluation) validation(t *evaluated, rule report.Rule) Validation {
 
 	for _, then := range t.Reference.Leanings {
 		v.Inputs = append(v.Inputs, InputMetrics{
-			then.Input, roughShare(then.Change), roughShare(then.Share), t.removals.share(rule, then.Input), slices.Contains(t.missing, then),
+			then.Input, roughShare(then.Change), roughShare(then.Share), t.removals.share(rule, then.Input),
+			slices.ContainsFunc(t.missing, func(l model.Leaning) bool { return l.Input == then.Input }),
 		})
 	}
 	for _, d := range v.drifts {

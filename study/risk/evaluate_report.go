@@ -179,7 +179,8 @@ func (r reporter) summary() report.Section {
 	for i, v := range r.figures.Targets {
 		title := r.target(i).title()
 		table.Rows = append(table.Rows, []report.Cell{
-			report.Link{Text: title, Section: v.Name}, v.Cases, v.AUC, briefAUC(v.Original[aucKey]), briefAUC(v.baseline().AUC),
+			report.Link{Text: title, Section: v.Name},
+			v.Cases, v.AUC, briefAUC(v.Original[aucKey]), briefAUC(v.baseline().AUC),
 			v.ObservedOverExpected, v.Slope, report.Number(float64(v.CodesMoved), 0),
 		})
 		if len(r.targets) <= mostInFull {

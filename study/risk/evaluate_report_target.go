@@ -178,6 +178,9 @@ func (t targetReporter) driftTitle(d codeDrift) string { return titled(t.driftNa
 
 func (t targetReporter) codeDrift() report.Section {
 	v := t.figures
+	if v.CodesCompared == 0 {
+		return report.Section{}
+	}
 	text := fmt.Sprintf("Of %s codes and groups, %d moved.",
 		report.Number(float64(v.CodesCompared), 0), v.CodesMoved)
 	table := t.driftTable("code-drift", leadingDrifts(t.whole.model.Vocab, v.drifts))
