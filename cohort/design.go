@@ -32,6 +32,9 @@ type Design struct {
 // DefaultLookback is the default of [Design.Lookback].
 const DefaultLookback = 365
 
+// quiet is how many days a look-back may start before the first claim, as members need have none.
+const quiet = 31
+
 // IsForecast reports whether the design has a horizon.
 func (d Design) IsForecast() bool { return d.Horizon > 0 }
 
@@ -66,8 +69,6 @@ func (d Design) Resolve(x Extent) (Design, error) {
 	if err := x.CheckHorizon(index, d.Horizon); err != nil {
 		return d, err
 	}
-	// Members may have been enrolled for some quiet weeks before the first claim.
-	const quiet = 31
 	before := int(index-x.First) + 1
 	switch {
 	case d.Lookback > before+quiet:

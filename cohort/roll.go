@@ -97,6 +97,8 @@ func (r *Roll) observable(p int, calendar Calendar) Bar {
 		return NotEnrolled
 	case (x.Enrolment || d.Index.rule != nil) && !r.follow.Enrolled(p, index, d.Lookback):
 		return ShortLookback
+	case !r.options.Scoring && d.Lookback > int(index-x.First)+1+quiet: // enrolment may reach further back than claims
+		return ShortLookback
 	}
 	return Admitted
 }

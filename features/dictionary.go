@@ -33,7 +33,6 @@ type lists struct {
 
 func newLists() lists { return lists{start: []uint32{0}} }
 
-func (l *lists) len() int          { return len(l.start) - 1 }
 func (l *lists) at(i int) []uint32 { return l.values[l.start[i]:l.start[i+1]] }
 
 // end closes the list of the values appended since the last call.

@@ -133,7 +133,7 @@ func (o Options) Check() error {
 	}
 	for _, demographic := range o.Without {
 		if !slices.Contains(demographics, demographic) && demographic != features.UseOfCare {
-			return fmt.Errorf("--without %s: give age, sex, race or, for a forecast, care. To leave out codes, use --exclude", demographic)
+			return fmt.Errorf("--without %s: give age, sex or race, or in a forecast care. To leave out codes, use --exclude", demographic)
 		}
 	}
 	_, _, err := o.learners()

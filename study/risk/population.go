@@ -2,6 +2,7 @@ package risk
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
@@ -91,6 +92,15 @@ func (p *population) patients(units *features.Units) int {
 		n += roll.Len()
 	}
 	return n
+}
+
+// datesLine returns a last line for a message about a forecast, whose cause may be a stray date.
+func (p *population) datesLine() string {
+	date, dated := p.design.Index.Date()
+	if !dated {
+		return ""
+	}
+	return fmt.Sprintf("\nThe index date is %s, and the data runs from %s to %s", date, p.options.Extent.First, p.options.Extent.Last)
 }
 
 // label returns the outcomes of some of the gathered units, by a target's outcome and giveaways.

@@ -85,7 +85,7 @@ func (c composer) commonCautions() []string {
 	cautions := []string{"This is no forecast: the features come from the same claims as the label. " +
 		"And the label is the code, not the disease, so uncoded cases count as controls."}
 	if c.IsForecast() {
-		cautions = c.forecastCautions()
+		cautions = append(c.thinMonthCautions(), c.forecastCautions()...)
 	}
 	if !c.hasDemographics && c.IsForecast() {
 		cautions = append(cautions, "The data gives neither age nor sex, so the baseline knows only the number of encounters.")

@@ -2,9 +2,11 @@ package risk
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
@@ -77,6 +79,36 @@ func (c composer) forecastCautions() []string {
 			"so check a later period, with --test-from or claimml evaluate.")
 	}
 	return cautions
+}
+
+// thinMonthCautions warns of a horizon that runs into months with few claims, as it does where the
+// last are not yet paid, or a stray date stretches the data.
+func (c composer) thinMonthCautions() []string {
+	first, last := c.population.options.Extent.First, c.population.options.Extent.Last
+	if index, dated := c.Index.Date(); dated {
+		first, last = index, index+claims.Day(c.Horizon)
+	}
+	if c.TestFrom != nil && c.Index.Rule() == nil {
+		last = *c.TestFrom + claims.Day(c.Horizon)
+	}
+	volumes := map[int]int{}
+	for _, month := range c.model.Reference.Months {
+		volumes[month.Number] = month.Encounters
+	}
+	if len(volumes) == 0 {
+		return nil
+	}
+	usual, thin := slices.Sorted(maps.Values(volumes))[len(volumes)/2], 0
+	for month := monthOf(first) + 1; month < monthOf(last+1); month++ {
+		if 3*volumes[month] < usual {
+			thin++
+		}
+	}
+	if thin == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Follow-up takes in %s with under a third of the usual number of encounters. If claims of that time are missing, "+
+		"so are cases, and the risks are too low. Take an earlier --index, or cut the data where it is complete.", counted(thin, "month"))}
 }
 
 // followUpCautions returns the reasons for distrust that come from one target's follow-up.

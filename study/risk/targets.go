@@ -141,7 +141,7 @@ func (r *run) checkDesign() error {
 		}
 	}
 	if r.steps[len(r.steps)-1].Remaining == 0 {
-		return fmt.Errorf("no patient is left to study. Loosen the step that removes them:%s", listSteps(r.steps))
+		return fmt.Errorf("no patient is left to study. Loosen the step that removes them:%s", listSteps(r.steps)+r.population.datesLine())
 	}
 	return nil
 }
@@ -166,13 +166,13 @@ func (r *run) checkedTarget(ctx context.Context, outcome *cohort.Definition) (ta
 	}
 	target, labelled, err := r.define(ctx, outcome)
 	if err != nil {
-		return target, fmt.Errorf("%s: %w", name, err)
+		return target, fmt.Errorf("%s: %w%s", name, err, r.population.datesLine())
 	}
 	c, least, help := labelled.count(), r.leastCases(), ""
 	counted := fmt.Sprintf("%d cases and %d controls among the training patients", c.cases, c.controls)
 	if r.IsForecast() {
 		steps := slices.Concat(r.steps, []study.Step{{Name: "On the training side", Remaining: r.train.Len()}})
-		help = listSteps(append(steps, stepsOf(r.Design, r.population.ownBars(), labelled.flow.all)...))
+		help = listSteps(append(steps, stepsOf(r.Design, r.population.ownBars(), labelled.flow.all)...)) + r.population.datesLine()
 	} else if c.unknown > 0 {
 		counted += fmt.Sprintf(" (%d more have a cut code that may be the target, and are neither)", c.unknown)
 	}
