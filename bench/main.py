@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Callable
 
+import suite_cases
 import suite_learners
+import suite_review
 import suite_scale
 import suite_studies
 import suite_workflow
@@ -16,8 +18,12 @@ SUITES: dict[str, Callable[[], None]] = {
     "default": suite_studies.default,
     "paper": suite_studies.paper,
     "workflow": suite_workflow.workflow,
+    "cases": suite_cases.emergency,
+    "cases-tuning": suite_cases.tuning,
+    "anaphylaxis": suite_cases.anaphylaxis,
     "read": suite_scale.read,
     "rules": suite_scale.rules,
+    "coverage": suite_review.coverage,
 }
 
 names = sys.argv[1:] or list(SUITES)

@@ -17,8 +17,10 @@ import (
 	"github.com/claimml/claimml/internal/yamldoc"
 )
 
+// Anaphylaxis is the text of the built-in case definition, with the rule of Walsh and others (2013).
+//
 //go:embed builtin/anaphylaxis.yaml
-var anaphylaxis string
+var Anaphylaxis string
 
 const (
 	// maxExpertRules is far more than a report can set side by side.
@@ -45,7 +47,7 @@ type CaseDefinition struct {
 func LoadCases(ctx context.Context, nameOrFile string) (*CaseDefinition, error) {
 	info, err := os.Stat(nameOrFile)
 	if strings.EqualFold(nameOrFile, "anaphylaxis") && (err != nil || info.IsDir()) {
-		return ParseCases(anaphylaxis)
+		return ParseCases(Anaphylaxis)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no definition file %s, and the only built-in definition is anaphylaxis", nameOrFile)

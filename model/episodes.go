@@ -23,6 +23,9 @@ type Episodes struct {
 	Threshold float64 `json:"threshold"`
 }
 
+// ScoresEpisodes reports whether the model's design is [Episodes].
+func (m *Model) ScoresEpisodes() bool { return m.design().kind() == episodesKind }
+
 func (e *Episodes) kind() string { return episodesKind }
 
 // UnmarshalJSON refuses a design with no definition.

@@ -1,14 +1,18 @@
 package study
 
 import (
+	"context"
 	"math"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/internal/parallel"
 	"github.com/claimml/claimml/model"
 )
 
@@ -106,4 +110,25 @@ func (r *Results) WriteModel(m *model.Model) error {
 		return r.WriteOwnerOnly(ModelFile, m.Write)
 	}
 	return r.Write(ModelFile, m.Write)
+}
+
+// WriteAll runs the jobs that write a folder's files, and then writes the record of the run with the
+// time that they took. Progress hears the share of the jobs that are done.
+func (r *Results) WriteAll(ctx context.Context, threads int, jobs []func() error, record Run, progress func(share float64)) error {
+	var mu sync.Mutex
+	start, done := time.Now(), 0
+	progress(0)
+	err := parallel.For(ctx, threads, len(jobs), func(_, job int) error {
+		err := jobs[job]()
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		progress(float64(done) / float64(len(jobs)))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	record.Seconds.Report = time.Since(start).Seconds()
+	return r.WriteRun(record)
 }

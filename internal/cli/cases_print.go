@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"text/tabwriter"
 
+	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/study"
 	"github.com/claimml/claimml/study/cases"
@@ -83,4 +84,12 @@ func printYears(w io.Writer, t cases.TargetMetrics) {
 		}
 		fmt.Fprintf(w, "\t%v\t%v\n", year.Flagged, year.Rate)
 	}
+}
+
+// noteCaseScores says how to read the scores of a case-finding model.
+func noteCaseScores(app *app, design *model.Episodes) {
+	if !design.Calibrated {
+		app.notef("The scores rank episodes of %s. They are no probabilities, since too few representative charts stand behind them.", design.Definition.Name)
+	}
+	app.notef("The study flagged the episodes that scored %.2f or more.", design.Threshold)
 }

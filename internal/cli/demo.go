@@ -1,12 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/cohort"
+	"github.com/claimml/claimml/review"
 	"github.com/claimml/claimml/simulate"
 	"github.com/claimml/claimml/study"
+	"github.com/claimml/claimml/study/cases"
 	"github.com/claimml/claimml/study/risk"
 )
 
@@ -28,8 +34,9 @@ func newDemoCommand(app *app) *cobra.Command {
 	var f demoFlags
 	command := &cobra.Command{
 		Use:   "demo",
-		Short: "Simulate claims, run a study on them and write its report",
-		Long:  "Simulate hospital discharges, fit risk models for four diseases, and write the results. It needs no file and no network.",
+		Short: "Simulate claims, run the studies on them and write their reports",
+		Long:  `Simulate hospital discharges and fit risk models for four diseases. Then simulate insurance claims
+and find their cases of anaphylaxis. Each study gets a folder of its own. It needs no file and no network.`,
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if f.patients < 1 {
@@ -41,30 +48,73 @@ func newDemoCommand(app *app) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.out, "out", "claimml-demo", "the `folder` for the results")
 	flags.BoolVar(&f.force, "force", false, "replace earlier results")
-	flags.IntVar(&f.patients, "patients", 50_000, "the `number` of patients to simulate")
+	flags.IntVar(&f.patients, "patients", 50_000, "the `number` of discharges to simulate")
 	return command
 }
 
 func (f *demoFlags) run(ctx context.Context, app *app) error {
-	out, err := study.OpenResults(f.out, f.force)
+	riskFolder, casesFolder := filepath.Join(f.out, "risk"), filepath.Join(f.out, "cases")
+	riskOut, err := study.OpenResults(riskFolder, f.force)
 	if err != nil {
 		return err
 	}
-	defer out.Discard()
-	targets, err := parseSets("target", demoTargets)
+	defer riskOut.Discard()
+	casesOut, err := study.OpenResults(casesFolder, f.force)
 	if err != nil {
 		return err
+	}
+	defer casesOut.Discard()
+
+	risks, err := f.risk(ctx, app)
+	if err != nil {
+		return err
+	}
+	found, err := demoCases(ctx, app)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(app.save(ctx, risks, riskOut), app.save(ctx, found, casesOut)); err != nil {
+		return err
+	}
+	if app.json {
+		return app.printJSON(map[string]any{"risk": risks.Metrics(), "cases": found.Metrics()})
+	}
+	return cmp.Or(app.printRisk(risks, riskFolder), app.printf("\n"), app.printCases(found, casesFolder))
+}
+
+func (f *demoFlags) risk(ctx context.Context, app *app) (*risk.Result, error) {
+	targets, err := parseSets("target", demoTargets)
+	if err != nil {
+		return nil, err
 	}
 	data, err := simulate.Discharges(simulate.Options{Patients: f.patients, Seed: app.seed, Threads: app.threads})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	result, err := risk.Run(ctx, data, risk.Options{Targets: targets, Seed: app.seed, Threads: app.threads, Progress: app.progress})
+	return risk.Run(ctx, data, risk.Options{Targets: targets, Seed: app.seed, Threads: app.threads, Progress: app.progress})
+}
+
+// demoCases finds anaphylaxis, with the simulation's truth as the charts.
+func demoCases(ctx context.Context, app *app) (*cases.Result, error) {
+	const members, testShare = 6000, 0.5
+	population := simulate.PopulationOptions{Options: simulate.Options{Patients: members, Seed: app.seed, Threads: app.threads}}
+	data, err := simulate.NewAnaphylaxis(simulate.AnaphylaxisOptions{PopulationOptions: population})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := app.save(ctx, result, out); err != nil {
-		return err
+	options := cases.Options{TestShare: testShare, Skip: []cases.Part{cases.Selection}, Seed: app.seed, Threads: app.threads, Progress: app.progress}
+	if options.Definition, err = cohort.ParseCases(cohort.Anaphylaxis); err != nil {
+		return nil, err
 	}
-	return app.printRisk(result, f.out)
+	for episode, err := range data.Episodes(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		chart := review.Chart{Patient: episode.Patient, Encounter: episode.Encounter, Date: claims.NoDay, Label: review.NonCase}
+		if episode.Kind.IsCase() {
+			chart.Label = review.Case
+		}
+		options.Charts = append(options.Charts, chart)
+	}
+	return cases.Run(ctx, data, options)
 }

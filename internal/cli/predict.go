@@ -90,7 +90,7 @@ func (f *predictFlags) run(ctx context.Context, app *app, options model.Options,
 	for _, file := range data.Origin().Files {
 		out.inputs = append(out.inputs, file.Path)
 	}
-	units, err := countUnits(ctx, data, options.AtEach)
+	units, err := countUnits(ctx, data, options.AtEach || m.ScoresEpisodes())
 	if err != nil {
 		return err
 	}
@@ -127,6 +127,10 @@ func (f *predictFlags) print(app *app, m *model.Model, summary model.Summary) er
 	units := "patients"
 	if f.at == "each" {
 		units = "encounters"
+	}
+	if m.ScoresEpisodes() {
+		units = "episodes"
+		noteCaseScores(app, m.Design.(*model.Episodes))
 	}
 	if m.Synthetic {
 		app.notef("The model was trained on synthetic data, so its scores say nothing about real patients.")

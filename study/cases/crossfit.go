@@ -56,6 +56,14 @@ func (r *run) chartsOf(may allowed) []int32 {
 	return rows
 }
 
+func (r *run) labelByCharts(charts []int32) labelling {
+	l := labelling{rows: charts, cases: make([]bool, len(charts))}
+	for i, row := range charts {
+		l.cases[i] = r.labels[row] == review.Case
+	}
+	return l
+}
+
 // crossFit fits the final model and proposes a rule. It gives the frame their word on each episode,
 // which for a held-out patient comes from a model, a threshold and a rule that never saw that patient.
 func (r *run) crossFit(ctx context.Context) error {
@@ -97,7 +105,11 @@ func (r *run) crossFit(ctx context.Context) error {
 
 // conclude makes all that rests on a filtered model and on the charts of the allowed episodes.
 func (r *run) conclude(ctx context.Context, f *filtered, may allowed, seenBy func(int) *filtered) (*final, *proposal, error) {
-	m := r.join(f, r.chartsOf(may), seenBy)
+	f, charts, err := r.withChartView(ctx, f, r.chartsOf(may))
+	if err != nil {
+		return nil, nil, err
+	}
+	m := r.join(f, charts, seenBy)
 	r.setThreshold(m, may)
 	p, err := r.propose(ctx, m, may)
 	return m, p, err

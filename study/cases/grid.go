@@ -171,10 +171,7 @@ func (r *run) trials(ctx context.Context) (bySource [][]trial, err error) {
 	err = parallel.For(ctx, r.Threads, r.folds, func(_, fold int) (err error) {
 		t := &folds[fold]
 		t.name, t.tested = chartsSource, r.chartsOf(func(i int) bool { return int(r.fold[i]) == fold })
-		t.rows = r.draw(r.chartsOf(r.outsideFold(fold)), mostCharts)
-		for _, row := range t.rows {
-			t.cases = append(t.cases, r.labels[row] == review.Case)
-		}
+		t.labelling = r.labelByCharts(r.draw(r.chartsOf(r.outsideFold(fold)), mostCharts))
 		if cases, controls := r.patientsIn(t.labelling); min(cases, controls) < fewestCharts {
 			return learn.ErrOneClass
 		}

@@ -27,11 +27,17 @@ var groupNames = [groupCount]string{"probable", "possible", "mimic", "background
 // groupSizes are the most episodes that are drawn from each group.
 type groupSizes [groupCount]int
 
-var (
-	paperSizes = groupSizes{probable: 500, possible: 500, mimic: 500, background: 1000}
-	// fullSizes takes all that there are, up to where more only cost time.
-	fullSizes = groupSizes{probable: 50_000, possible: 50_000, mimic: 50_000, background: 150_000}
-)
+var paperSizes = groupSizes{probable: 500, possible: 500, mimic: 500, background: 1000}
+
+// sizes returns those that the filtered model trains on: all that there are, up to where more only cost time.
+func (r *run) sizes() groupSizes {
+	const most, controlsPerCase, leastControls, mostControls = 50_000, 60, 20_000, 150_000
+	if r.Paper {
+		return paperSizes
+	}
+	controls := min(max(controlsPerCase*r.tally(r.isMinimalCase).episodes, leastControls), mostControls)
+	return groupSizes{probable: most, mimic: min(controls, most), background: controls}
+}
 
 // fewestCases is the fewest training patients with a case from whom a model is learned.
 const fewestCases = 20

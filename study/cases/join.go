@@ -38,9 +38,7 @@ type final struct {
 	// scores has every episode's score from 0 to 1, and threshold is the least that is flagged.
 	scores    []float64
 	threshold float64
-	// charts are the episodes whose labels weighed it.
-	charts []int32
-	// weighed says that those hold enough of both kinds to set the level of its scores.
+	// weighed says that it had enough charts of both kinds to set the level of its scores.
 	weighed bool
 }
 
@@ -75,7 +73,7 @@ func indicator(yes bool) float64 {
 // join makes the final model, and lets the charts of some episodes weigh its parts. seenBy gives, for
 // each of them, the filtered model to score it with.
 func (r *run) join(f *filtered, charts []int32, seenBy func(i int) *filtered) *final {
-	m := &final{filtered: f, charts: charts}
+	m := &final{filtered: f}
 	// The terms are the findings, the views, the whole filtered model and an intercept. Scores are taken
 	// from their mean, so that the charts can change a slope and leave the level as it is.
 	var priors []learn.Prior
@@ -85,9 +83,9 @@ func (r *run) join(f *filtered, charts []int32, seenBy func(i int) *filtered) *f
 	centres, level := make([]float64, len(f.views)), 0.0
 	for v, view := range f.views {
 		for _, row := range charts {
-			centres[v] += r.viewScore(seenBy(int(row)), f, v, int(row)) / float64(len(charts))
+			centres[v] += viewScore(seenBy(int(row)), f, v, int(row)) / float64(len(charts))
 		}
-		priors, level = append(priors, learn.Prior{Mean: view.weight, SD: viewSD}), level+view.weight*centres[v]
+		priors, level = append(priors, learn.Prior{Mean: view.weight, SD: view.sd}), level+view.weight*centres[v]
 	}
 	priors = append(priors, learn.Prior{SD: slopeSD}, learn.Prior{Mean: level, SD: interceptSD})
 
@@ -111,11 +109,11 @@ func (r *run) join(f *filtered, charts []int32, seenBy func(i int) *filtered) *f
 }
 
 // viewScore returns an episode's log-odds by view v of f, or by its like in another model.
-func (r *run) viewScore(other, f *filtered, v, i int) float64 {
-	if len(other.views) != len(f.views) {
-		other = f
+func viewScore(other, f *filtered, v, i int) float64 {
+	if like := slices.IndexFunc(other.views, func(o view) bool { return o.name == f.views[v].name }); like >= 0 {
+		f, v = other, like
 	}
-	return other.views[v].scores[i] + other.training.offset
+	return f.views[v].scores[i] + f.training.offset
 }
 
 func (r *run) terms(f, seenBy *filtered, centres []float64, i int) (terms []float64) {
@@ -124,7 +122,7 @@ func (r *run) terms(f, seenBy *filtered, centres []float64, i int) (terms []floa
 	}
 	whole := 0.0
 	for v, view := range f.views {
-		score := r.viewScore(seenBy, f, v, i) - centres[v]
+		score := viewScore(seenBy, f, v, i) - centres[v]
 		terms, whole = append(terms, score), whole+view.weight*score
 	}
 	return append(terms, whole, 1)

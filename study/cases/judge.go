@@ -51,13 +51,15 @@ func (r *run) judge(ctx context.Context) (err error) {
 	for _, q := range r.expertQuestions() {
 		code := salientCode{question: q}
 		for _, setting := range settings {
-			if err := r.judgeIn(&code, setting); err != nil {
-				return err
-			}
+			r.judgeIn(&code, setting)
 		}
 		r.salient = append(r.salient, code)
 	}
 	return ctx.Err()
+}
+
+func (r *run) flaggedByAny(i int) bool {
+	return slices.ContainsFunc(r.verdicts, func(v verdict) bool { return v.Flags[i] })
 }
 
 // settings returns those of the episodes, the highest first.
@@ -74,24 +76,21 @@ func (r *run) expertQuestions() (questions []question) {
 			questions = append(questions, q)
 		}
 	}
-	for _, column := range r.final.salient(codesForExperts) {
-		questions = append(questions, r.askOfFeature(r.final.recipe.Codes[column]))
+	for _, feature := range r.nameable(r.final.filtered, codesForExperts) {
+		questions = append(questions, r.askOfFeature(feature))
 	}
 	return questions
 }
 
-func (r *run) judgeIn(code *salientCode, setting claims.Setting) error {
+func (r *run) judgeIn(code *salientCode, setting claims.Setting) {
 	flags := make([]bool, len(r.episodes))
 	for i, has := range code.answers {
 		flags[i] = has && r.frame.Episodes[i].Setting == setting
 	}
 	code.flagged = append(code.flagged, r.tally(func(i int) bool { return flags[i] && r.frame.Model.Flags[i] }))
-	if !r.sample.Representative() {
-		return nil
+	if r.sample.Representative() {
+		code.ppv = append(code.ppv, r.sample.PPV(flags))
 	}
-	accuracy, err := r.sample.Judge(review.Classifier{Flags: flags})
-	code.ppv = append(code.ppv, accuracy.PPV)
-	return err
 }
 
 func (r *run) describe(code codes.Code) string { return r.Vocab.Describe(codes.LevelCode, code) }

@@ -193,33 +193,41 @@ func (r *run) groupCounts(rule report.Rule) (counts []GroupCount) {
 	return counts
 }
 
-// overlapping returns counts of sets that may lie one within another. It withholds any that differs
-// from an earlier one that is shown by a small count.
-func overlapping(rule report.Rule, tallies []tally) []report.Count {
-	counts := make([]report.Count, len(tallies))
+// overlapping returns the count of each verdict's flags among some episodes. It withholds one whose
+// episodes lie within those of another that is shown, or hold them, and differ by a small count.
+// The rules have the first claim to be shown, since other tables give their counts.
+func (r *run) overlapping(rule report.Rule, among []int32, tallies []tally) []report.Count {
+	counts, models := make([]report.Count, len(tallies)), len(r.verdicts)-len(r.frame.Rules)
 	var shown []int
-	for i, t := range tallies {
-		near := func(other int) bool { return rule.Small(max(other-t.episodes, t.episodes-other)) }
-		if counts[i] = report.Suppressed; !rule.Small(t.patients) && !slices.ContainsFunc(shown, near) {
-			counts[i], shown = rule.Count(t.episodes), append(shown, t.episodes)
+	for k := range tallies {
+		v := (k + models) % len(tallies)
+		near := func(other int) bool {
+			var only [2]int
+			for _, i := range among {
+				if flagged := r.verdicts[v].Flags[i]; flagged != r.verdicts[other].Flags[i] {
+					only[int(indicator(flagged))]++
+				}
+			}
+			return min(only[0], only[1]) == 0 && rule.Small(only[0]+only[1])
+		}
+		if counts[v] = report.Suppressed; !rule.Small(tallies[v].patients) && !slices.ContainsFunc(shown, near) {
+			counts[v], shown = rule.Count(tallies[v].episodes), append(shown, v)
 		}
 	}
 	return counts
 }
 
-// flaggedCounts returns the count of each verdict. The rules come first, since other tables show theirs.
+// flaggedCounts returns the count of each verdict.
 func (r *run) flaggedCounts(rule report.Rule, groups []GroupCount) []report.Count {
-	rules := len(r.frame.Rules)
-	first := len(r.verdicts) - rules
-	var tallies []tally
-	for _, v := range slices.Concat(r.verdicts[first:], r.verdicts[:first]) {
-		tallies = append(tallies, v.flagged)
+	tallies := make([]tally, len(r.verdicts))
+	for i, v := range r.verdicts {
+		tallies[i] = v.flagged
 	}
-	counts := overlapping(rule, tallies)
+	counts := r.overlapping(rule, r.where(r.flaggedByAny), tallies)
 	if groups[probable].Episodes.Suppressed() != groups[possible].Episodes.Suppressed() { // their sum is the bare code's
-		counts[len(r.Definition.Rules)] = report.Suppressed
+		counts[slices.IndexFunc(r.verdicts, func(v verdict) bool { return v.Name == bareCode })] = report.Suppressed
 	}
-	return slices.Concat(counts[rules:], counts[:rules])
+	return counts
 }
 
 // years returns the first rule's episodes by year and setting.
@@ -290,7 +298,11 @@ func (r *run) exposureMetrics(rule report.Rule) *ExposureMetrics {
 	for i, v := range r.verdicts {
 		tallies[i] = r.exposedCases(v.Flags)
 	}
-	for i, count := range overlapping(rule, tallies) {
+	var exposed []int32
+	for _, after := range x.after {
+		exposed = append(exposed, int32(after.episode))
+	}
+	for i, count := range r.overlapping(rule, exposed, tallies) {
 		count = count.Unless(rule.Count(x.followed - tallies[i].episodes))
 		rate := report.Decimal(exactShare(tallies[i].episodes, x.followed, per), 1).Unless(count, m.Exposures)
 		m.Cases = append(m.Cases, ExposedCases{r.verdicts[i].Name, count, rate})

@@ -35,9 +35,8 @@ type question struct {
 // A proposal is a small tree that flags nearly what the model does, and its flagged leaves as a rule.
 type proposal struct {
 	questions []question
-	leaves    []leaf
-	// answers has each episode's, a bit for each question.
-	answers []uint64
+	// leaves are the tree's, and branches the alternatives of the rule.
+	leaves, branches []leaf
 	// definition is nil if no leaf is worth flagging.
 	definition *cohort.CaseDefinition
 	// flags come from running that definition.
@@ -47,19 +46,20 @@ type proposal struct {
 // propose fits the tree to the model's scores of the allowed episodes, and to the label of each that
 // has a chart.
 func (r *run) propose(ctx context.Context, m *final, may allowed) (p *proposal, err error) {
-	p = &proposal{answers: make([]uint64, len(r.episodes)), flags: make([]bool, len(r.episodes))}
+	p = &proposal{flags: make([]bool, len(r.episodes))}
+	answers := make([]uint64, len(r.episodes)) // a bit for each question
 	if p.questions, err = r.questions(ctx, m.filtered); err != nil {
 		return nil, err
 	}
 	for q, question := range p.questions {
 		for i, yes := range question.answers {
 			if yes {
-				p.answers[i] |= 1 << q
+				answers[i] |= 1 << q
 			}
 		}
 	}
-	p.leaves = growTree(r.patterns(m, p.answers, may), len(p.questions), r.MinCell)
-	if !slices.ContainsFunc(p.leaves, leaf.flagged) {
+	p.leaves, p.branches = growTree(r.patterns(m, answers, may), len(p.questions), r.MinCell)
+	if len(p.branches) == 0 {
 		return p, nil
 	}
 	if p.definition, err = cohort.ParseCases(p.text(r.Definition)); err != nil {
@@ -105,8 +105,8 @@ func (r *run) questions(ctx context.Context, f *filtered) (questions []question,
 		}
 	}
 	questions = slices.Clone(r.ownQuestions)
-	for _, column := range f.salient(salientCodes) {
-		questions = append(questions, r.askOfFeature(f.recipe.Codes[column]))
+	for _, feature := range r.nameable(f, salientCodes) {
+		questions = append(questions, r.askOfFeature(feature))
 	}
 	return questions, nil
 }
@@ -114,7 +114,7 @@ func (r *run) questions(ctx context.Context, f *filtered) (questions []question,
 func (r *run) askOfDefinition(ctx context.Context) (questions []question, err error) {
 	sets := r.Definition.Sets()
 	for _, set := range sets[:min(len(sets), mostOwnSets)] {
-		questions = append(questions, question{set: set, words: set.Name() + " code", answers: r.holding(set)})
+		questions = append(questions, question{set: set, words: strconv.Quote(set.Name()) + " code", answers: r.holding(set)})
 	}
 	fresh := question{set: sets[0], washedOut: true, words: fmt.Sprintf("case code with none in the %d days before", cohort.RepeatDays)}
 	d, err := cohort.ParseCases(r.Definition.Draft(proposedName, "") + "rule: " + fresh.rule())
@@ -201,10 +201,7 @@ func (q question) rule() string {
 func (p *proposal) text(d *cohort.CaseDefinition) string {
 	var rules strings.Builder
 	var further []codes.Set
-	for _, l := range p.leaves {
-		if !l.flagged() {
-			continue
-		}
+	for _, l := range p.branches {
 		for _, q := range l.path {
 			set := p.questions[q].set
 			named := set.Name() != set.Selector() && !slices.Contains([]string{"case", "treatment", "mimic", "filter"}, set.Name())
@@ -224,7 +221,7 @@ func (p *proposal) writeLeaf(w *strings.Builder, l leaf) {
 	for _, index := range l.path {
 		q, yes := p.questions[index], l.yes>>index&1 != 0
 		comment := ""
-		if q.set.Name() == q.set.Selector() {
+		if q.set.Name() == q.set.Selector() && q.words != q.set.Name() {
 			comment = " # " + strings.Join(strings.Fields(q.words), " ")
 		}
 		switch {

@@ -211,7 +211,7 @@ func (c composer) modelSection() report.Section {
 	}
 	for v, view := range c.final.views {
 		table.Rows = append(table.Rows, []report.Cell{
-			report.Text("filtered model of " + view.name), report.Number(view.weight, 2), report.Number(c.final.weights[v], 2),
+			report.Text("model of " + view.name), report.Number(view.weight, 2), report.Number(c.final.weights[v], 2),
 		})
 	}
 	return report.Section{Title: "How the model is made", Folded: true, Blocks: []report.Block{

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -210,9 +211,10 @@ func (c composer) proposalSection() report.Section {
 	}
 	section.Blocks = []report.Block{
 		report.Paragraph("A small decision tree was fitted to flag what the model flags, with each reviewed chart in place of its score. " +
-			"Its flagged branches are the proposed rule, which needs no model to run."),
-		report.Verbatim(p.tree()), c.rulesSideBySide(),
+			"Its flagged branches, less the conditions that add little, are the proposed rule. An episode is a case if it has any of:"),
+		p.inWords(), c.rulesSideBySide(),
 		report.Paragraph("The rule is in " + ProposedFile + ", which runs as it is: claimml cases DATA --rule-only --definition " + ProposedFile),
+		report.Section{Title: "The tree", Folded: true, Blocks: []report.Block{report.Verbatim(p.tree())}},
 		report.Section{Title: ProposedFile, Folded: true, Blocks: []report.Block{report.Verbatim(p.definition.String())}},
 	}
 	return section
@@ -234,6 +236,26 @@ func (c composer) rulesSideBySide() report.Table {
 		table.Note = "Each chart judges the rule that was proposed without its patient, which may differ from the one shown."
 	}
 	return table
+}
+
+// inWords returns each branch of the rule as a line.
+func (p *proposal) inWords() (lines report.List) {
+	for _, branch := range p.branches {
+		var has, lacks []string
+		for _, q := range branch.path {
+			if branch.yes>>q&1 != 0 {
+				has = append(has, p.questions[q].words)
+			} else {
+				lacks = append(lacks, p.questions[q].words)
+			}
+		}
+		line := cmp.Or(strings.Join(has, "; and "), "any care")
+		if lacks != nil {
+			line += "; but no " + strings.Join(lacks, ", and no ")
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // tree draws the tree as indented questions.

@@ -54,15 +54,50 @@ type grower struct {
 	price float64
 }
 
-// growTree returns the leaves of a small tree, yes before no.
-func growTree(byAnswers map[uint64]pattern, questions, minLeaf int) []leaf {
+// growTree returns the leaves of a small tree, yes before no, and the branches of the rule that it gives.
+func growTree(byAnswers map[uint64]pattern, questions, minLeaf int) (leaves, branches []leaf) {
 	patterns := slices.SortedFunc(maps.Values(byAnswers), func(a, b pattern) int { return cmp.Compare(a.answers, b.answers) })
 	g := grower{questions: questions, minLeaf: minLeaf}
 	for _, p := range patterns {
 		g.price += leastGain * p.gain
 	}
-	leaves, _ := g.grow(leaf{}, patterns)
-	return leaves
+	leaves, _ = g.grow(leaf{}, patterns)
+	return leaves, g.simplify(slices.DeleteFunc(slices.Clone(leaves), func(l leaf) bool { return !l.flagged() }), patterns)
+}
+
+// simplify drops each condition, and then each branch, that is worth little to the rule as a whole
+// (Quinlan, 1987). A tree repeats in every branch the questions that only parted it from the others.
+func (g grower) simplify(branches []leaf, patterns []pattern) []leaf {
+	worth := func(branches []leaf) (sum float64) {
+		for _, p := range patterns {
+			if slices.ContainsFunc(branches, func(l leaf) bool { return l.holds(p.answers) }) {
+				sum += p.gain - p.loss
+			}
+		}
+		return sum
+	}
+	adopt := func(simpler []leaf) {
+		if worth(simpler) > worth(branches)-g.price/2 {
+			branches = simpler
+		}
+	}
+	for b := range branches {
+		for _, question := range branches[b].path {
+			simpler := slices.Clone(branches)
+			simpler[b] = branches[b].without(question)
+			adopt(simpler)
+		}
+	}
+	for b := len(branches) - 1; b >= 0 && len(branches) > 1; b-- {
+		adopt(slices.Delete(slices.Clone(branches), b, b+1))
+	}
+	return branches
+}
+
+func (l leaf) without(question int) leaf {
+	l.yes, l.no = l.yes&^(1<<question), l.no&^(1<<question)
+	l.path = slices.DeleteFunc(slices.Clone(l.path), func(q int) bool { return q == question })
+	return l
 }
 
 // grow returns the leaves below a node after pruning, and their worth less the price of their splits.

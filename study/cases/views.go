@@ -10,6 +10,7 @@ import (
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
+	"github.com/claimml/claimml/review"
 )
 
 // A view is a filtered model that sees some of the columns.
@@ -20,6 +21,10 @@ import (
 type view struct {
 	name   string
 	weight float64
+	// sd says how far charts are expected to move its weight.
+	sd float64
+	// ofCodes says that its importances tell which codes mark the labelled cases.
+	ofCodes bool
 	scorer learn.Scorer
 	learn.Findings
 	// scores has every episode's log-odds. A training episode's is held out, where the method gave one.
@@ -29,6 +34,8 @@ type view struct {
 // A filtered model tells the labelled cases from the controls without the codes that labelled them.
 type filtered struct {
 	recipe   features.Recipe
+	// x has a row for every episode.
+	x *learn.Matrix
 	views    []view
 	training labelling
 }
@@ -42,38 +49,23 @@ func (f *filtered) score(i int) float64 {
 	return sum
 }
 
-func (r *run) sizes() groupSizes {
-	if r.Paper {
-		return paperSizes
-	}
-	return fullSizes
-}
-
 // fitFiltered fits the views on the minimally curated groups of the allowed episodes.
 func (r *run) fitFiltered(ctx context.Context, may allowed, env learn.Env) (*filtered, error) {
-	f := &filtered{training: r.label(may, r.isMinimalCase, r.sizes()[probable], r.sizes())}
+	sizes := r.sizes()
+	f := &filtered{training: r.label(may, r.isMinimalCase, sizes[probable], sizes)}
 	if cases, controls := r.patientsIn(f.training); min(cases, controls) < fewestCases {
 		return nil, fmt.Errorf("too few patients to learn from: %d with a case code and %d controls, where each needs %d.\n"+
 			"Use more data, or apply the rule alone with --rule-only", cases, controls, fewestCases)
 	}
-	x, err := r.filteredMatrix(ctx, f)
-	if err != nil {
+	var err error
+	if f.x, err = r.filteredMatrix(ctx, f); err != nil {
 		return nil, err
 	}
-	task := r.task(x, f.training)
-	learner, err := r.learner()
-	if err != nil {
-		return nil, err
-	}
-	unseen := r.chooseViews(f)
+	task, unseen := r.task(f.x, f.training), r.chooseViews(f)
 	for v := range f.views {
 		seen := task
 		seen.X = task.X.WithoutColumns(unseen[v])
-		result, err := learner.Fit(ctx, dataOf(seen), env.Stream(v).Step(env, v, len(f.views)))
-		if err != nil {
-			return nil, err
-		}
-		if err := f.views[v].adopt(ctx, result, x, f.training.rows, env); err != nil {
+		if err := r.fitView(ctx, &f.views[v], seen, f.x, f.training.rows, env.Stream(v).Step(env, v, len(f.views))); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +107,16 @@ func (r *run) tallyColumns(ctx context.Context, recipe features.Recipe, rows []i
 	return tallies, nil
 }
 
-func (v *view) adopt(ctx context.Context, result *learn.Result, x *learn.Matrix, training []int32, env learn.Env) (err error) {
+// fitView fits a view to a task whose rows are the training episodes, and scores every row of x.
+func (r *run) fitView(ctx context.Context, v *view, task learn.Task, x *learn.Matrix, training []int32, env learn.Env) error {
+	learner, err := r.learner()
+	if err != nil {
+		return err
+	}
+	result, err := learner.Fit(ctx, dataOf(task), env)
+	if err != nil {
+		return err
+	}
 	v.scorer, v.Findings = result.Predictor.(learn.PerLabel)[0], result.Labels[0]
 	if v.scores, err = v.scorer.Score(ctx, x, learn.Env{Threads: env.Threads}); err != nil {
 		return err
@@ -125,8 +126,32 @@ func (v *view) adopt(ctx context.Context, result *learn.Result, x *learn.Matrix,
 			v.scores[training[i]] = score
 		}
 	}
-	v.HeldOut = nil
 	return nil
+}
+
+// A model of the charts themselves adds something only where there are this many, with this many of each kind.
+const manyCharts, manyOfEach = 1000, 50
+
+// withChartView adds a view that learns from the charts' own labels and sees every column, if they are
+// many and were drawn alike. It also returns the charts that may weigh the views: those that the new
+// one did not train on.
+func (r *run) withChartView(ctx context.Context, f *filtered, charts []int32) (*filtered, []int32, error) {
+	l, alike := r.labelByCharts(charts), r.sample.Design == review.Random || r.sample.Design == review.Census
+	if cases, controls := r.patientsIn(l); len(charts) < manyCharts || min(cases, controls) < manyOfEach || !alike || r.rare {
+		return f, charts, nil
+	}
+	v, with := view{name: "the charts", sd: findingSD}, *f
+	if err := r.fitView(ctx, &v, r.task(f.x, l), f.x, charts, r.env()); err != nil {
+		return nil, nil, err
+	}
+	var heldOut []int32
+	for i, score := range v.HeldOut {
+		if !math.IsNaN(score) {
+			heldOut = append(heldOut, charts[i])
+		}
+	}
+	with.views = append(slices.Clone(f.views), v)
+	return &with, heldOut, nil
 }
 
 var diagnosisSystems = []codes.System{codes.ICD9CM, codes.ICD10CM, codes.SNOMED, codes.CCS, codes.CCSR, codes.DRG}
@@ -144,21 +169,20 @@ func (r *run) chooseViews(f *filtered) (unseen [][]bool) {
 		weight float64
 		hides  func(codes.Code) bool
 	}{
-		{"all that remains", 0.3, func(codes.Code) bool { return false }},
-		{"care given, without diagnoses", 0.4, isDiagnosis},
+		{"all the codes that remain", 0.3, func(codes.Code) bool { return false }},
+		{"the care given, without diagnoses", 0.4, isDiagnosis},
 		{"age, sex and setting", 0.3, isCode},
 	} {
 		hidden := f.recipe.ColumnsFrom(r.units, candidate.hides)
+		ofCodes := !slices.Equal(hidden, f.recipe.ColumnsFrom(r.units, isCode))
 		for _, column := range findingColumns(f.recipe) {
 			hidden[column] = true
 		}
-		switch last := len(f.views) - 1; {
-		case last >= 0 && !slices.Contains(hidden, false):
-			continue
-		case last >= 0 && slices.Equal(hidden, unseen[last]):
+		if last := len(f.views) - 1; last >= 0 && (!slices.Contains(hidden, false) || slices.Equal(hidden, unseen[last])) {
 			continue
 		}
-		f.views, unseen = append(f.views, view{name: candidate.name, weight: candidate.weight}), append(unseen, hidden)
+		f.views = append(f.views, view{name: candidate.name, weight: candidate.weight, sd: viewSD, ofCodes: ofCodes})
+		unseen = append(unseen, hidden)
 		total += candidate.weight
 	}
 	for v := range f.views {
@@ -177,7 +201,7 @@ func findingColumns(recipe features.Recipe) (columns []uint32) {
 
 // importances returns each of the method's measures, as shares that are averaged over the views with codes.
 func (f *filtered) importances() (means []learn.Importance) {
-	views := f.views[:max(len(f.views)-1, 1)]
+	views := slices.DeleteFunc(slices.Clone(f.views), func(v view) bool { return !v.ofCodes })
 	for _, v := range views {
 		for m, measure := range v.Importances {
 			if m == len(means) {
@@ -205,4 +229,17 @@ func (f *filtered) salient(n int) (columns []int) {
 	}
 	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(measures[0].Values[b], measures[0].Values[a]) })
 	return columns[:min(n, len(columns))]
+}
+
+// nameable returns up to n salient features that an expert can look up: codes, and described
+// groups that are finer than a chapter.
+func (r *run) nameable(f *filtered, n int) (named []features.Feature) {
+	for _, column := range f.salient(len(f.recipe.Codes)) {
+		feature := f.recipe.Codes[column]
+		described := feature.Level != codes.LevelChapter && r.Vocab.Describe(feature.Level, feature.Code) != ""
+		if len(named) < n && (feature.Level == codes.LevelCode || described) {
+			named = append(named, feature)
+		}
+	}
+	return named
 }

@@ -7,10 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/claimml/claimml/claims"
-	"github.com/claimml/claimml/internal/parallel"
 	"github.com/claimml/claimml/projection"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/review"
@@ -30,7 +28,7 @@ const (
 // Write writes every file of the results folder, for the caller to commit. Version and command say
 // what made them.
 func (r *Result) Write(ctx context.Context, out *study.Results, version string, command []string) error {
-	start, run := time.Now(), r.run
+	run := r.run
 	jobs := []func() error{
 		func() error {
 			return out.WriteReport(ctx, run.Threads, run.rule(), func(rule report.Rule) report.Document { return run.document(rule, version) })
@@ -53,17 +51,11 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 			})
 		})
 	}
-	run.Progress("writing", 0)
-	defer run.Progress("writing", 1)
-	if err := parallel.For(ctx, run.Threads, len(jobs), func(_, job int) error { return jobs[job]() }); err != nil {
-		return err
-	}
 	record := study.Run{
 		Version: version, Command: command, Seed: run.Seed, Origin: run.origin, TestOrigin: run.testOrigin,
 		CodeTables: study.Checksums(run.Vocab), Seconds: run.seconds,
 	}
-	record.Seconds.Report = time.Since(start).Seconds()
-	return out.WriteRun(record)
+	return out.WriteAll(ctx, run.Threads, jobs, record, func(share float64) { run.Progress("writing", share) })
 }
 
 var episodeHeadings = []table.Heading{
@@ -90,7 +82,7 @@ func (r *run) writeFlagged(to io.Writer) error {
 	for _, v := range r.verdicts {
 		headings = append(headings, table.Heading{Name: strings.ReplaceAll(v.Name, " ", "_"), Type: table.Int64})
 	}
-	rows := r.where(func(i int) bool { return slices.ContainsFunc(r.verdicts, func(v verdict) bool { return v.Flags[i] }) })
+	rows := r.where(r.flaggedByAny)
 	if scores != nil {
 		headings = append(headings, table.Heading{Name: "score", Type: table.Float64})
 		slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(scores[b], scores[a]) })

@@ -6,10 +6,8 @@ import (
 	"io"
 	"path"
 	"slices"
-	"time"
 
 	"github.com/claimml/claimml/features"
-	"github.com/claimml/claimml/internal/parallel"
 	"github.com/claimml/claimml/learn"
 	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
@@ -49,11 +47,7 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 
 // writeModel writes a model, and the list of its training patients if there is one.
 func (r *run) writeModel(out *study.Results, m *model.Model) error {
-	write := out.Write
-	if m.Memorises() {
-		write = out.WriteOwnerOnly
-	}
-	if err := write(study.ModelFile, m.Write); err != nil || r.roster == nil {
+	if err := out.WriteModel(m); err != nil || r.roster == nil {
 		return err
 	}
 	return r.roster.write(out)
@@ -61,23 +55,11 @@ func (r *run) writeModel(out *study.Results, m *model.Model) error {
 
 // writeAll runs the jobs that write a folder's files, and then writes the record of the run.
 func (r *run) writeAll(ctx context.Context, out *study.Results, jobs []func() error, version string, command []string) error {
-	start := time.Now()
-	progress := r.newProgress("writing", len(jobs))
-	err := parallel.For(ctx, r.Threads, len(jobs), func(_, job int) error {
-		defer progress(job)(1)
-		return jobs[job]()
-	})
-	if err != nil {
-		return err
-	}
 	record := study.Run{
-		Version: version, Command: command, Seed: r.Seed, Origin: r.origin, TestOrigin: r.testOrigin, Seconds: r.seconds,
+		Version: version, Command: command, Seed: r.Seed, Origin: r.origin, TestOrigin: r.testOrigin,
+		CodeTables: study.Checksums(r.Vocab), Seconds: r.seconds,
 	}
-	for _, table := range r.Vocab.Tables() {
-		record.CodeTables = append(record.CodeTables, study.Checksum{Name: table.Name, SHA256: table.SHA256})
-	}
-	record.Seconds.Report = time.Since(start).Seconds()
-	return out.WriteRun(record)
+	return out.WriteAll(ctx, r.Threads, jobs, record, func(share float64) { r.Progress("writing", share) })
 }
 
 // writePredictions writes the scores behind the figures, and for a forecast each index date and weight.
