@@ -31,7 +31,7 @@ func (m *Model) Write(w io.Writer) error {
 	}
 	for i, target := range m.Targets {
 		s.addTarget(fmt.Sprintf("targets/%d", i), target)
-		sets = append(append(sets, target.Outcome.Sets()...), target.Recipe.Mask.Sets()...)
+		sets = append(append(append(sets, target.Outcome.Sets()...), target.Recipe.Mask.Sets()...), target.Giveaways)
 	}
 	vocab, err := m.Vocab.Subset(m.levels(), sets).MarshalBinary()
 	if err != nil {

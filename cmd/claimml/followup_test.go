@@ -194,22 +194,28 @@ func TestFollowUpIntoEmptyMonthsIsPointedOut(t *testing.T) {
 func TestACodeThatGivesTheTargetAwayExcludes(t *testing.T) {
 	w, c := newWorkspace(t), new(chart)
 	c.crowd(true)
-	for i := range 103 {
+	for i := range 303 {
 		patient := fmt.Sprint("sign", i)
 		c.enrol("2020-01-01", "2021-12-31", patient)
 		if c.visit(patient, "2020-07-07", "40291"); i >= 3 {
 			c.visit(patient, "2020-06-06", "4280")
 		}
 	}
+	for i := range 100 { // a code that only foretells the target, however surely, is no sign of having it
+		patient := fmt.Sprint("omen", i)
+		c.enrol("2020-01-01", "2021-12-31", patient)
+		c.visit(patient, "2020-07-07", "78605")
+		c.visit(patient, "2021-06-06", "4280")
+	}
 	w.writeChart("claims.csv", c)
 	w.claimml(append([]string{"risk", "claims.csv", "--out", "study"}, heartFailureIn2021...)...)
 	m := w.forecast()
-	if !slices.Equal(m.Excluding, []string{"icd9cm:40291"}) || m.step("No earlier code that gives the target away").Removed != 3 || m.Rows != 400 {
+	if !slices.Equal(m.Excluding, []string{"icd9cm:40291"}) || m.step("No earlier code that gives the target away").Removed != 3 || m.Rows != 500 {
 		t.Errorf("got %v and %+v", m.Excluding, m.Attrition)
 	}
 	w.claimml("predict", "study", "claims.csv", "--as-of", "2020-12-31", "--out", "scores.csv")
-	if scored := w.probabilities("scores.csv", "icd9cm:4280"); len(scored) != 400 {
-		t.Errorf("%d patients were scored, want the 400 of the study", len(scored))
+	if scored := w.probabilities("scores.csv", "icd9cm:4280"); len(scored) != 500 {
+		t.Errorf("%d patients were scored, want the 500 of the study", len(scored))
 	}
 }
 

@@ -37,23 +37,25 @@ func (r *run) define(ctx context.Context, outcome *cohort.Definition) (model.Tar
 }
 
 // signsOf returns the codes that show that a patient already has an outcome, as insulin shows
-// diabetes: those for which even the lower 95% limit of the share of training patients who had the
-// outcome by their index day passes the audit's test. It looks at nothing after that day.
+// diabetes. At least half of the training patients with such a code had the outcome by their index
+// day, and the share who had it by the horizon passes the audit's test at its lower 95% limit. The
+// first condition keeps a code that only foretells the outcome, however well, as a feature.
 func (r *run) signsOf(outcome *cohort.Definition, courses []cohort.Course) (codes.Set, error) {
 	prevalent := r.train.Pick(rowsWhere(len(courses), func(i int) bool { return courses[i].Bar == cohort.Prevalent }))
 	if prevalent.Len() == 0 {
 		return codes.Set{}, nil
 	}
-	everyone := patientsByCode(r.train)
+	incident := r.train.Pick(rowsWhere(len(courses), func(i int) bool { return courses[i].Fate == cohort.Case }))
+	all := classes{cases: prevalent.Len() + incident.Len(), controls: r.train.Len() - prevalent.Len() - incident.Len()}
+	holders, later := patientsByCode(r.train), patientsByCode(incident)
 	var selectors []string
-	for code, cases := range patientsByCode(prevalent) {
-		if everyone[code] < max(auditPatients, r.MinCell) {
+	for code, already := range patientsByCode(prevalent) {
+		if holders[code] < max(auditPatients, r.MinCell) || 2*already < holders[code] {
 			continue
 		}
-		share := metrics.Proportion(cases, everyone[code]).Low
+		share := metrics.Proportion(already+later[code], holders[code]).Low
 		own := func(set codes.Set) bool { return r.Vocab.Match(set, code) != codes.Outside }
-		if givesAway(share, 1-share, classes{cases: prevalent.Len(), controls: r.train.Len() - prevalent.Len()}) &&
-			!slices.ContainsFunc(outcome.Evidence(), own) {
+		if givesAway(share, 1-share, all) && !slices.ContainsFunc(outcome.Evidence(), own) {
 			selectors = append(selectors, codes.GroupSet(codes.LevelCode, code).Selector())
 		}
 	}

@@ -29,6 +29,9 @@ func (c composer) document(m Metrics, version string) report.Document {
 		doc.Sections = t.sections()
 	} else {
 		doc.Title = "Risk models for " + counted(len(m.Targets), "target")
+		if c.IsForecast() {
+			doc.Title = "Forecasts of " + counted(len(m.Targets), "target")
+		}
 		doc.Lead = append(doc.Lead, c.overview(m)...)
 		doc.Sections = []report.Section{c.summary(m), c.comparisonSummary(m), c.targetSections(m)}
 	}
@@ -43,7 +46,7 @@ func (c composer) question() string {
 	case len(c.targets) == 1 && isDeath(c.targets[0].Outcome):
 		return fmt.Sprintf("A forecast: who will die within %d days?", c.Horizon)
 	}
-	return fmt.Sprintf("A forecast: who will get it within %d days?", c.Horizon)
+	return fmt.Sprintf("A forecast: who will become a case within %d days?", c.Horizon)
 }
 
 func (c composer) methodTitle() string {
@@ -116,7 +119,7 @@ func (c composer) cohortText() string {
 	if c.Cohort == nil {
 		return ""
 	}
-	return " The patients are those with " + c.named(c.Cohort) + "."
+	return " The patients are those who " + c.met(c.Cohort) + "."
 }
 
 // many words a count within a sentence, where a bare asterisk would not read.
@@ -157,7 +160,7 @@ func (c composer) overview(m Metrics) []report.Block {
 				Value: m.mean(func(t TargetMetrics) report.Figure { return t.AUCWithout }),
 			},
 			{Label: "Mean AUPRC", Value: m.MeanAUPRC, Beside: baseline(func(b *study.Baseline) report.Figure { return b.AUPRC })},
-			{Label: "Beat " + c.baselineName(), Beside: "Targets whose gain in AUC has an interval above 0", Value: report.Text(fmt.Sprintf("%d of %d", len(namesWhere(m, beatsBaseline)), len(m.Targets)))},
+			{Label: "Beat the baseline", Beside: "Targets whose gain in AUC has an interval above 0", Value: report.Text(fmt.Sprintf("%d of %d", len(namesWhere(m, beatsBaseline)), len(m.Targets)))},
 		},
 		report.Callout{Warning: true, Title: "What to distrust", Items: append(overviewCautions(m), c.commonCautions()...)},
 	}

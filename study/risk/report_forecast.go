@@ -26,10 +26,18 @@ func (c composer) named(d *cohort.Definition) string {
 	return "a match of the definition “" + d.Name() + "”"
 }
 
+// met says in the past tense that a patient met a definition.
+func (c composer) met(d *cohort.Definition) string {
+	if d.IsSelector() {
+		return "had " + c.named(d)
+	}
+	return "met the definition “" + d.Name() + "”"
+}
+
 // indexText says which day is the index date.
 func (c composer) indexText() string {
 	if rule := c.Index.Rule(); rule != nil {
-		return "the day on which a patient first had " + c.named(rule)
+		return "the day on which a patient first " + c.met(rule)
 	}
 	date, _ := c.Index.Date()
 	testDate, _ := c.testPopulation.design.Index.Date()
@@ -47,7 +55,7 @@ func (c composer) forecastText(event string) string {
 	text := fmt.Sprintf("the chance that a patient %s within %d days of the index date, which is %s. It sees only the %d days of claims up to that date.",
 		event, c.Horizon, c.indexText(), c.Lookback)
 	if c.Cohort != nil {
-		text += " The patients are those who by then had " + c.named(c.Cohort) + "."
+		text += " The patients are those who by then " + c.met(c.Cohort) + "."
 	}
 	return text
 }
@@ -56,7 +64,11 @@ func (t targetComposer) forecastText() string {
 	if isDeath(t.Outcome) {
 		return "The model estimates " + t.whole.forecastText("dies")
 	}
-	return "The model estimates " + t.whole.forecastText("first gets "+t.whole.named(t.Outcome)) + " Those who already had it are left out."
+	event := "first meets the definition “" + t.Outcome.Name() + "”"
+	if t.Outcome.IsSelector() {
+		event = "first gets " + t.whole.named(t.Outcome)
+	}
+	return "The model estimates " + t.whole.forecastText(event) + " Anyone who already had the target is left out."
 }
 
 // forecastCautions returns the reasons to distrust any forecast from this data.
@@ -162,14 +174,15 @@ func (c composer) eligibilityText() string {
 		text += "; they needed no claim."
 	}
 	if c.Cohort != nil {
-		text += " By then they had to have " + c.named(c.Cohort) + "."
+		text += " We kept those who by then " + c.met(c.Cohort) + "."
 	}
 	if len(c.targets) == 1 && isDeath(c.targets[0].Outcome) {
 		return text
 	}
 	return text + fmt.Sprintf(" We excluded those who by then had the outcome, any of its codes or a truncated code that might be one, and those "+
 		"with such a code on an undated claim. We also excluded those with a code that gave the outcome away: one that at least %d training patients had "+
-		"in the look-back, of whom, by the lower 95%% limit, %.0f%% had the outcome by their index date, at %d times the odds of all.",
+		"in the look-back, of whom half or more had the outcome by their index date and, at the lower 95%% limit, %.0f%% by the end of follow-up, "+
+		"with odds %d times those of all.",
 		max(auditPatients, c.MinCell), 100*auditShare, auditOddsRatio)
 }
 

@@ -55,7 +55,7 @@ func (c composer) outcomeText() string {
 		"and the rest were controls. Before any feature was made, we removed the target's codes, truncated codes that might have been them, and " +
 		"any ready-made groups or DRGs that could have been derived from them."
 	if c.Cohort != nil {
-		text = "We studied the patients with " + c.named(c.Cohort) + ". " + text
+		text = "We studied the patients who " + c.met(c.Cohort) + ". " + text
 	}
 	return text + c.excludedText()
 }

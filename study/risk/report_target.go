@@ -33,6 +33,9 @@ func (t targetComposer) firstScreen(commonCautions []string) []report.Block {
 		text += fmt.Sprintf(" In all, %v of the %v are cases.", f.Cases, f.Rows)
 	}
 	cards := f.Cards()
+	if i := slices.IndexFunc(cards, func(card report.Card) bool { return card.Label == "Prevalence" }); i >= 0 && t.whole.IsForecast() {
+		cards[i].Label = "Observed risk"
+	}
 	if len(cards) > 0 && len(t.giveaways) > 0 && !math.IsNaN(t.aucWithout.Value) {
 		cards = slices.Insert(cards, 1, report.Card{
 			Label: "Audited AUC", Value: f.AUCWithout, Beside: "Without " + counted(len(t.giveaways), "give-away code"),
