@@ -36,7 +36,7 @@ func Draw(f *Frame, waves []Wave, labels []Label, n int, seed uint64) (Wave, err
 	if err != nil {
 		return Wave{}, err
 	}
-	w := Wave{Number: len(waves) + 1}
+	w := Wave{Number: len(waves) + 1, Outcome: f.Outcome}
 	random := rand.New(rand.NewPCG(seed, uint64(w.Number)))
 	shuffled := func(keys []key) []key {
 		random.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })

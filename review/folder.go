@@ -76,6 +76,7 @@ func (d Folder) Waves() ([]Wave, error) {
 type waveManifest struct {
 	Version int       `json:"version"`
 	Number  int       `json:"wave"`
+	Outcome string    `json:"outcome"`
 	Strata  []Stratum `json:"strata"`
 	Drawn   []key     `json:"drawn"`
 	Given   []key     `json:"given"`
@@ -83,7 +84,7 @@ type waveManifest struct {
 
 // Write stores the wave. Its data are each episode's key, high byte first, and then its stratum.
 func (w *Wave) Write(to io.Writer) error {
-	return writeArchive(to, waveManifest{formatVersion, w.Number, w.Strata, w.drawn, w.given}, strataName, func(to io.Writer) error {
+	return writeArchive(to, waveManifest{formatVersion, w.Number, w.Outcome, w.Strata, w.drawn, w.given}, strataName, func(to io.Writer) error {
 		data := make([]byte, 0, (keySize+1)*len(w.keys))
 		for i, k := range w.keys {
 			data = append(binary.BigEndian.AppendUint64(data, uint64(k)), w.strata[i])
@@ -99,7 +100,7 @@ func readWave(path string) (Wave, error) {
 	if err != nil {
 		return Wave{}, err
 	}
-	w := Wave{Number: m.Number, Strata: m.Strata, drawn: m.Drawn, given: m.Given}
+	w := Wave{Number: m.Number, Outcome: m.Outcome, Strata: m.Strata, drawn: m.Drawn, given: m.Given}
 	for record := range slices.Chunk(data, keySize+1) {
 		if len(record) <= keySize || int(record[keySize]) >= len(w.Strata) {
 			return Wave{}, damaged(path, errors.New("an episode has no stratum"))

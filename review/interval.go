@@ -15,7 +15,7 @@ const (
 	// An interval is read from this many replicates. Their seed is fixed, so it never changes.
 	replicates = 4000
 	// smoothingCharts keep a group whose few charts agree from passing for certain.
-	smoothingCharts = 2
+	smoothingCharts = 1
 )
 
 // A tabulation is a sample's table of flag against label, with its uncertainty.

@@ -11,7 +11,8 @@ var designNotes = map[Design]string{
 	Random:     "No draw is stored for these charts, so they are taken as a simple random sample of the frame. If they were chosen any other way, the figures do not hold.",
 	Census:     "Every episode of the frame has a chart, so the figures have no sampling error.",
 	Selected: "No draw is stored for these charts, and they plainly are no random sample: flagged or high-scoring episodes are far more or less " +
-		"common among them than in the frame. They give no figure for the frame. Draw charts with claimml review --draw.",
+		"common among them than in the frame. They give no figure for the frame. " +
+		"Draw charts with claimml review --draw; if these were drawn for another folder, copy its private/draws here.",
 	TooFew: "Too few charts are answered yet for any figure: it takes answers from all over the frame.",
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 const (
@@ -18,8 +20,8 @@ const (
 // A band is a stratum of a wave in the making.
 type band struct {
 	Stratum
-	// members are all its episodes, and pool those that are neither drawn nor reviewed.
-	members, pool []int
+	// members are all its episodes, drawn or not.
+	members []int
 	// share is the guess at its share of cases.
 	share float64
 }
@@ -31,12 +33,12 @@ type planner struct {
 	labels []Label
 }
 
-func (p *planner) open(episode int) bool {
-	return p.drawnIn[episode] < 0 && p.labels[episode] == Unreviewed
-}
-
-func (p *planner) openIn(episodes []int) []int {
-	return slices.DeleteFunc(slices.Clone(episodes), func(episode int) bool { return !p.open(episode) })
+// left counts the episodes that are neither drawn nor reviewed.
+func (p *planner) left(episodes []int) (n int) {
+	for _, episode := range episodes {
+		n += indicator(p.drawnIn[episode] < 0 && p.labels[episode] == Unreviewed)
+	}
+	return n
 }
 
 func (p *planner) score(episode int) float64 {
@@ -54,7 +56,7 @@ func (p *planner) called(episode int) int {
 // of the episodes if that is more; no label affects that, as the waves' shares require.
 func (p *planner) bands(n int) []band {
 	flagged, unflagged := p.half(true), p.half(false)
-	openFlagged, openUnflagged := len(p.openIn(flagged)), len(p.openIn(unflagged))
+	openFlagged, openUnflagged := p.left(flagged), p.left(unflagged)
 	n = min(n, openFlagged+openUnflagged)
 	toFlagged := min(max((n+1)/2, n*openFlagged/max(openFlagged+openUnflagged, 1)), openFlagged)
 	return slices.Concat(p.bandsOf(flagged, true, toFlagged), p.bandsOf(unflagged, false, n-toFlagged))
@@ -71,22 +73,26 @@ func (p *planner) bandsOf(half []int, flagged bool, n int) []band {
 		}
 		return cmp.Compare(p.keys[a], p.keys[b])
 	})
-	// No share is taken to be so near 0 or 1 that the half's charts could not show it.
+	// No share is taken to be so near 0 or 1 that the half's charts could not show it. Scores may rank
+	// well and yet be far too low, so the floor rises as one over the rank.
 	floor, scale := 0.25/float64(n+1), p.scale(half)
-	clamp := func(share float64) float64 { return min(max(share, floor), 1-floor) }
-
+	priors := make([]float64, len(half))
+	for rank, episode := range half {
+		least := min(floor*float64(len(half))/float64(rank+1), 0.25)
+		priors[rank] = min(max(scale*p.score(episode), least), 1-floor)
+	}
 	var bands []band
-	for _, members := range p.cut(half, n, func(episode int) float64 { return deviation(clamp(scale * p.score(episode))) }) {
-		b := band{Stratum: Stratum{Flagged: flagged, Low: 1}, members: members, pool: p.openIn(members)}
-		b.Episodes = len(b.pool)
-		var prior, cases, answers float64
-		for _, episode := range members {
+	first := 0
+	for _, end := range p.cut(half, priors, n) {
+		b := band{Stratum: Stratum{Flagged: flagged, Low: 1}, members: half[first:end]}
+		b.Episodes = p.left(b.members)
+		cases, answers := priorCharts*stat.Mean(priors[first:end], nil), float64(priorCharts)
+		for _, episode := range b.members {
 			b.Low, b.High = min(b.Low, p.score(episode)), max(b.High, p.score(episode))
-			prior += clamp(scale*p.score(episode)) / float64(len(members))
 			cases, answers = cases+float64(indicator(p.labels[episode] == Case)), answers+float64(indicator(p.labels[episode].Answered()))
 		}
-		b.share = clamp((cases + priorCharts*prior) / (answers + priorCharts))
-		bands = append(bands, b)
+		b.share = min(max(cases/answers, floor), 1-floor)
+		bands, first = append(bands, b), end
 	}
 	allocate(bands, n)
 	return bands
@@ -106,32 +112,29 @@ func (p *planner) scale(half []int) float64 {
 func deviation(share float64) float64 { return math.Sqrt(share * (1 - share)) }
 
 // cut parts sorted episodes where the model's flag changes, and each side into runs with equal sums
-// of the deviation, which Neyman's rule then gives equal charts. It never parts tied scores.
-func (p *planner) cut(sorted []int, n int, deviation func(episode int) float64) (runs [][]int) {
-	sum := func(episodes []int) (total float64) {
-		for _, episode := range episodes {
-			total += deviation(episode)
-		}
-		return total
+// of the deviation, which Neyman's rule then gives equal charts. It never parts tied scores. It
+// returns where each run ends.
+func (p *planner) cut(sorted []int, shares []float64, n int) (ends []int) {
+	sums := make([]float64, len(sorted)+1)
+	for i, share := range shares {
+		sums[i+1] = sums[i] + deviation(share)
 	}
-	sides := [][]int{sorted}
+	sides := []int{len(sorted)}
 	if at := slices.IndexFunc(sorted, func(episode int) bool { return p.called(episode) == 0 }); at > 0 && n >= 2*leastCharts {
-		sides = [][]int{sorted[:at], sorted[at:]}
+		sides = []int{at, len(sorted)}
 	}
-	each := sum(sorted) / float64(min(max(n/chartsPerBand, 1), mostBands))
-	for _, side := range sides {
-		total := sum(side)
+	each, first := sums[len(sorted)]/float64(min(max(n/chartsPerBand, 1), mostBands)), 0
+	for _, end := range sides {
+		total := sums[end] - sums[first]
 		step := total / max(math.Round(total/each), 1)
-		first, run := 0, 0.0
-		for i, episode := range side {
-			if run >= step && p.score(episode) != p.score(side[i-1]) {
-				runs, first, run = append(runs, side[first:i]), i, 0
+		for i := first + 1; i < end; i++ {
+			if sums[i]-sums[first] >= step && p.score(sorted[i]) != p.score(sorted[i-1]) {
+				ends, first = append(ends, i), i
 			}
-			run += deviation(episode)
 		}
-		runs = append(runs, side[first:])
+		ends, first = append(ends, end), end
 	}
-	return runs
+	return ends
 }
 
 // allocate follows Neyman, n ∝ N·sqrt(p(1-p)), in whole numbers: each chart goes where it lowers the

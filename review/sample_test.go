@@ -224,3 +224,17 @@ func TestWavesOutliveTheFrame(t *testing.T) {
 		t.Errorf("%d episodes, and %d late", s.Episodes, s.Late)
 	}
 }
+
+func TestWavesServeARefinedDefinitionButNoOtherOutcome(t *testing.T) {
+	f, truth := population(2000, 4)
+	waves, labels := reviewed(f, truth, 1, 60)
+	f.Outcome = "high fever"
+	if _, err := NewSample(f, waves, labels); err != nil {
+		t.Error(err)
+	}
+	other, _ := population(2000, 5)
+	other.Outcome = "gout"
+	if _, err := NewSample(other, waves, labels); err == nil {
+		t.Error("charts of fever passed for charts of gout")
+	}
+}

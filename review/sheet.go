@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -23,19 +24,48 @@ var sheetHeader = []string{
 func (w *Wave) WriteSheet(to io.Writer, name string, f *Frame) error {
 	x, rows := f.index(), [][]string{sheetHeader}
 	for _, episode := range w.episodes(x) {
-		e, first, others := &f.Episodes[episode], "", ""
-		if len(e.Claims) > 0 {
-			first, others = e.Claims[0], strings.Join(e.Claims[1:], " ")
-		}
-		rows = append(rows, []string{
-			x.keys[episode].String(), e.Patient, first, e.Start.String(), e.End.String(), e.Setting.String(),
-			strings.Join(e.Providers, " "), others, "", "",
-		})
+		rows = append(rows, f.Episodes[episode].row(x.keys[episode]))
 	}
 	if strings.EqualFold(filepath.Ext(name), ".xlsx") {
 		return writeWorkbook(to, rows)
 	}
 	return table.WriteCSV(to, rows)
+}
+
+// WriteWeights writes each answered chart with its weight, flags and score as CSV, from which any
+// program can work out the figures.
+func (s *Sample) WriteWeights(to io.Writer) error {
+	const identity = 4 // of the sheet's columns
+	classifiers, x, weights := s.frame.Classifiers(), s.frame.index(), s.Weights()
+	rows := [][]string{append(slices.Clone(sheetHeader[:identity]), labelName, "weight", "score")}
+	for _, c := range classifiers {
+		rows[0] = append(rows[0], c.Name)
+	}
+	for episode, weight := range weights {
+		if weight == 0 {
+			continue
+		}
+		score := ""
+		if s.frame.Model.Scores != nil {
+			score = fmt.Sprint(s.frame.Model.Scores[episode])
+		}
+		row := s.frame.Episodes[episode].row(x.keys[episode])[:identity]
+		row = append(row, fmt.Sprint(indicator(s.labels[episode] == Case)), fmt.Sprint(weight), score)
+		for _, c := range classifiers {
+			row = append(row, fmt.Sprint(indicator(c.Flags[episode])))
+		}
+		rows = append(rows, row)
+	}
+	return table.WriteCSV(to, rows)
+}
+
+// row returns the episode's row of a sheet.
+func (e *Episode) row(k key) []string {
+	first, others := "", ""
+	if len(e.Claims) > 0 {
+		first, others = e.Claims[0], strings.Join(e.Claims[1:], " ")
+	}
+	return []string{k.String(), e.Patient, first, e.Start.String(), e.End.String(), e.Setting.String(), strings.Join(e.Providers, " "), others, "", ""}
 }
 
 // writeWorkbook stores every cell as text, so ids keep their zeros, and offers the labels in a list.

@@ -2,6 +2,7 @@ package review
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -10,7 +11,9 @@ import (
 type Wave struct {
 	// Number counts from 1.
 	Number int
-	Strata []Stratum
+	// Outcome is that of the frame at the time.
+	Outcome string
+	Strata  []Stratum
 	// keys are the episodes of the frame at the time, and strata has each one's index into Strata.
 	keys   []key
 	strata []uint8
@@ -26,14 +29,12 @@ type Stratum struct {
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
 	// Episodes counts those that no earlier wave had drawn, and Charts those that this one drew.
+	// Their ratio is that chance.
 	Episodes int `json:"episodes"`
 	Charts   int `json:"charts"`
 	// Given says that its charts were reviewed without being drawn, and so stand for themselves alone.
 	Given bool `json:"given,omitempty"`
 }
-
-// Chance returns the chance that each of its episodes had of being drawn.
-func (s Stratum) Chance() float64 { return float64(s.Charts) / float64(s.Episodes) }
 
 // A history is the waves laid against a frame.
 type history struct {
@@ -90,7 +91,21 @@ func newHistory(f *Frame, waves []Wave) (*history, error) {
 	} else if len(h.members) == 0 {
 		return nil, errEmptyFrame
 	}
+	if len(waves) > 0 && waves[0].Outcome != f.Outcome && h.flagsOthers(f) {
+		return nil, fmt.Errorf("the stored charts were drawn for %s, and the study is now of %s.\n"+
+			"Give each outcome a folder of its own", waves[0].Outcome, f.Outcome)
+	}
 	return h, nil
+}
+
+// flagsOthers tells another outcome from a refined definition, which keeps most of the flags.
+func (h *history) flagsOthers(f *Frame) bool {
+	var then, now, both int
+	for _, episode := range h.members {
+		was, is := indicator(h.flagged[episode]), indicator(f.flagged(episode))
+		then, now, both = then+was, now+is, both+was*is
+	}
+	return 2*both < min(then, now)
 }
 
 // sampled reports whether a wave drew an episode at random.

@@ -25,6 +25,7 @@ var (
 	size    = flag.Int("charts", 100, "charts in each wave")
 	ppv     = flag.Float64("ppv", 0.65, "judge the model at the lowest threshold with this true PPV")
 	label   = flag.String("label", "", "the column of labels")
+	seed    = flag.Uint64("seed", 1000, "the seed of the first review")
 )
 
 // A result is how one figure fared over the reviews.
@@ -72,6 +73,7 @@ func run(ctx context.Context) error {
 	all := len(frame.Episodes)
 	frame, truth := inside(frame, matching.Labels)
 	judged := append([]review.Classifier{atPPV(frame.Model, truth)}, frame.Rules...)
+	judged = slices.CompactFunc(judged, func(a, b review.Classifier) bool { return slices.Equal(a.Flags, b.Flags) })
 	truths, err := measures(frame, nil, truth, judged)
 	if err != nil {
 		return err
@@ -80,7 +82,7 @@ func run(ctx context.Context) error {
 	}
 	found := make([][]measure, *reviews)
 	err = parallel.For(ctx, 0, *reviews, func(_, i int) (err error) {
-		found[i], err = simulate(frame, truth, judged, uint64(i))
+		found[i], err = simulate(frame, truth, judged, *seed+uint64(i))
 		return err
 	})
 	if err != nil {

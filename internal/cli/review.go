@@ -127,8 +127,8 @@ func (o *reviewOptions) drawWave(ctx context.Context, app *app, s reviewState) e
 	if _, err := os.Lstat(sheet); err == nil {
 		return usagef("%s is in the way of the new sheet, and may hold labels. Give it another name", sheet)
 	}
-	// The wave is stored once its sheet is filled, and before that can be seen.
-	err = writePrivate(ctx, outputFile{path: sheet}, func(w io.Writer) error {
+	// The wave is stored once its sheet is filled, and before that can be seen. No interrupt parts them.
+	err = writePrivate(context.WithoutCancel(ctx), outputFile{path: sheet}, func(w io.Writer) error {
 		if err := wave.WriteSheet(w, sheet, s.frame); err != nil {
 			return err
 		}
@@ -156,21 +156,22 @@ func (o *reviewOptions) judge(ctx context.Context, app *app, s reviewState) erro
 	under := func(rule report.Rule) reviewResult {
 		return reviewResult{sample.Findings(rule), rule.Count(len(s.Unmatched)), rule.Count(s.Repeats), shownStrata(rule, next)}
 	}
-	inFull, private := under(report.Private), filepath.Join(string(o.folder), study.PrivateFolder, "review")
-	err = writePrivate(ctx, outputFile{path: private + ".json", force: true, inputs: o.charts}, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(inFull)
-	})
-	if err != nil {
-		return err
+	inFull, private := under(report.Private), filepath.Join(string(o.folder), study.PrivateFolder)
+	for name, fill := range map[string]func(io.Writer) error{
+		"review-weights.csv": sample.WriteWeights,
+		"review.json": func(w io.Writer) error {
+			encoder := json.NewEncoder(w)
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(inFull)
+		},
+		"review.txt": func(w io.Writer) error {
+			_, err := io.WriteString(w, inFull.text())
+			return err
+		},
+	} {
+		if err := writePrivate(ctx, outputFile{path: filepath.Join(private, name), force: true, inputs: o.charts}, fill); err != nil {
+			return err
+		}
 	}
-	err = writePrivate(ctx, outputFile{path: private + ".txt", force: true, inputs: o.charts}, func(w io.Writer) error {
-		_, err := io.WriteString(w, inFull.text())
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return app.printReview(under(report.Rule{MinCell: o.minCell}), private+".txt")
+	return app.printReview(under(report.Rule{MinCell: o.minCell}), filepath.Join(private, "review.txt"))
 }
