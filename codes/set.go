@@ -62,7 +62,10 @@ func parseSet(text string) (Set, error) {
 		if system == "" {
 			return Set{}, errors.New("start with the code system, as in icd10cm:E11* or ccs:50")
 		}
-		it, err := parseItem(system, strings.TrimSpace(field))
+		if field = strings.TrimSpace(field); printable(field) != field {
+			return Set{}, fmt.Errorf("%q holds a line break or another control character: put a comma between codes", field)
+		}
+		it, err := parseItem(system, field)
 		if err != nil {
 			return Set{}, err
 		}
