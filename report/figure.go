@@ -86,9 +86,9 @@ func (f Figure) Brief() string {
 	}
 }
 
-// Interval returns the interval as "0.874 to 0.888", or "" if there is none.
+// Interval returns the interval as "0.874 to 0.888", or "" if there is none or it has no width.
 func (f Figure) Interval() string {
-	if !f.hasInterval() {
+	if !f.hasInterval() || f.estimate.Low == f.estimate.High {
 		return ""
 	}
 	return f.format(f.estimate.Low) + " to " + f.format(f.estimate.High)
@@ -96,7 +96,7 @@ func (f Figure) Interval() string {
 
 // String returns the value, with its interval in brackets.
 func (f Figure) String() string {
-	if !f.hasInterval() {
+	if f.Interval() == "" {
 		return f.Brief()
 	}
 	return f.Brief() + " (" + f.Interval() + ")"

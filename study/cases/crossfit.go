@@ -14,7 +14,7 @@ const (
 	noFold = -1
 	// spareShare is the share of the training cases that is given up, rather than fit the filtered
 	// model anew for each fold.
-	spareShare = 0.05
+	spareShare = 0.1
 )
 
 // matchCharts lays the charts against the episodes, and puts their patients into folds.
@@ -48,7 +48,9 @@ func (r *run) matchCharts() (err error) {
 
 func (r *run) neverHeld(i int) bool { return r.fold[i] == noFold }
 
-func (r *run) outsideFold(fold int) allowed { return func(i int) bool { return int(r.fold[i]) != fold } }
+func (r *run) outsideFold(fold int) allowed {
+	return func(i int) bool { return int(r.fold[i]) != fold }
+}
 
 func (r *run) chartsOf(may allowed) []int32 {
 	rows := r.where(func(i int) bool { return may(i) && r.labels[i].Answered() })

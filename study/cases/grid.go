@@ -22,8 +22,8 @@ const (
 	fewestEpisodes = 3
 )
 
-// A source is a cohort of the paper's size, labelled in one way.
-type source struct {
+// A trainingSet is a cohort of the paper's size, labelled in one way.
+type trainingSet struct {
 	name string
 	labelling
 	// selected is what the selectors chose among the workbench's filtered columns; nil if they were skipped.
@@ -35,7 +35,7 @@ type source struct {
 // A workbench holds the paper's cohorts, merged on the union of their codes. No patient with a test
 // chart is in any.
 type workbench struct {
-	sources []source
+	sources []trainingSet
 	// all and filtered are the recipes without and with the filter.
 	all, filtered features.Recipe
 	// common are the filtered columns that the minimal and the expert cohort both selected.
@@ -78,12 +78,12 @@ func (r *run) compare(ctx context.Context) error {
 func (r *run) newWorkbench() (b workbench) {
 	ruled := func(i int) bool { return r.episodes[i].marks.Has(cohort.Ruled) }
 	size := paperSizes[probable]
-	candidates := []source{{name: "minimal", labelling: r.label(r.neverHeld, r.isMinimalCase, size, paperSizes)}}
+	candidates := []trainingSet{{name: "minimal", labelling: r.label(r.neverHeld, r.isMinimalCase, size, paperSizes)}}
 	if len(r.Definition.Rules) > 0 {
 		either := func(i int) bool { return r.isMinimalCase(i) || ruled(i) }
 		candidates = append(candidates,
-			source{name: "expert", labelling: r.label(r.neverHeld, ruled, size, paperSizes)},
-			source{name: "both", labelling: r.label(r.neverHeld, either, 2*size, paperSizes)})
+			trainingSet{name: "expert", labelling: r.label(r.neverHeld, ruled, size, paperSizes)},
+			trainingSet{name: "both", labelling: r.label(r.neverHeld, either, 2*size, paperSizes)})
 	}
 	var rows []int32
 	for _, s := range candidates {
@@ -140,24 +140,24 @@ type featureSet struct {
 	name   string
 	recipe features.Recipe
 	// columns, if set, says which columns a source keeps.
-	columns func(source) []uint32
+	columns func(trainingSet) []uint32
 }
 
 func (r *run) featureSets() []featureSet {
 	b := r.bench
 	sets := []featureSet{{name: "all", recipe: b.all}, {name: "filtered", recipe: b.filtered}}
 	if r.runs(Selection) {
-		sets = append(sets, featureSet{"selected", b.filtered, func(s source) []uint32 { return s.selected.WithVotes(r.Votes) }})
+		sets = append(sets, featureSet{"selected", b.filtered, func(s trainingSet) []uint32 { return s.selected.WithVotes(r.Votes) }})
 	}
 	if len(b.common) > 0 {
-		sets = append(sets, featureSet{"common", b.filtered, func(source) []uint32 { return b.common }})
+		sets = append(sets, featureSet{"common", b.filtered, func(trainingSet) []uint32 { return b.common }})
 	}
 	return sets
 }
 
-// A trial is a source, and the charted episodes on which its models are tested.
+// A trial is a training set, and the charted episodes on which its models are tested.
 type trial struct {
-	source
+	trainingSet
 	tested []int32
 }
 
@@ -247,7 +247,7 @@ func (r *run) matricesOf(ctx context.Context, t trial, set featureSet) (task lea
 	if test, err = set.recipe.Matrix(ctx, r.units.Pick(t.tested), 1); err != nil || set.columns == nil {
 		return task, test, err
 	}
-	columns := set.columns(t.source)
+	columns := set.columns(t.trainingSet)
 	task.X = selection.Narrow(task.X, columns)
 	return task, selection.Narrow(test, columns), nil
 }

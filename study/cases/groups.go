@@ -30,12 +30,13 @@ type groupSizes [groupCount]int
 var paperSizes = groupSizes{probable: 500, possible: 500, mimic: 500, background: 1000}
 
 // sizes returns those that the filtered model trains on: all that there are, up to where more only cost time.
-func (r *run) sizes() groupSizes {
+func (r *run) sizes(may allowed) groupSizes {
 	const most, controlsPerCase, leastControls, mostControls = 50_000, 60, 20_000, 150_000
 	if r.Paper {
 		return paperSizes
 	}
-	controls := min(max(controlsPerCase*r.tally(r.isMinimalCase).episodes, leastControls), mostControls)
+	cases := r.tally(func(i int) bool { return may(i) && r.isMinimalCase(i) })
+	controls := min(max(controlsPerCase*cases.episodes, leastControls), mostControls)
 	return groupSizes{probable: most, mimic: min(controls, most), background: controls}
 }
 

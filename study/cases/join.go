@@ -3,6 +3,7 @@ package cases
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
@@ -11,11 +12,11 @@ import (
 	"github.com/claimml/claimml/review"
 )
 
-// What the final model believes before it has seen a chart, in log-odds.
+// What the final model believes before it has seen a chart.
 const (
-	// typicalCase is the score of the median training case: three in four are taken to be true.
-	typicalCase = 1.1
-	// support is what the expert rule, a treatment or a cut case code adds, and the least that a flag does.
+	// flaggedPPV is the share of flagged episodes that are true, as reviews of anaphylaxis codes find.
+	flaggedPPV = 0.63
+	// support is what the expert rule, a treatment or a cut case code adds to the log-odds, and the least that a flag does.
 	support = 1.0
 
 	// How far charts are expected to move each belief.
@@ -45,20 +46,29 @@ type final struct {
 // priorFindings returns the weight of each finding where there is no chart.
 func (r *run) priorFindings(f *filtered) []float64 {
 	var scores []float64
-	for i, row := range f.training.rows {
-		if f.training.cases[i] {
-			marks := r.episodes[row].marks
-			scores = append(scores, f.score(int(row))+supportOf(marks, cohort.Ruled)+supportOf(marks, cohort.Treated))
-		}
+	for _, row := range f.flagged {
+		marks := r.episodes[row].marks
+		scores = append(scores, f.score(int(row))+supportOf(marks, cohort.Ruled)+supportOf(marks, cohort.Treated))
 	}
-	slices.Sort(scores)
 	weights := make([]float64, len(features.Findings))
 	for i, finding := range features.Findings {
 		if weights[i] = supportOf(finding.Marks, cohort.Ruled|cohort.Treated|cohort.Doubtful); finding.Marks == flagging {
-			weights[i] = max(typicalCase-scores[len(scores)/2], support)
+			weights[i] = shiftTo(scores, flaggedPPV)
 		}
 	}
 	return weights
+}
+
+// shiftTo returns what must be added to some log-odds, at least support, for their mean chance to be as given.
+func shiftTo(scores []float64, mean float64) float64 {
+	const most, steps = 30, 100
+	return support + float64(sort.Search(most*steps, func(step int) bool {
+		sum := 0.0
+		for _, score := range scores {
+			sum += learn.Sigmoid(score + support + float64(step)/steps)
+		}
+		return sum >= mean*float64(len(scores))
+	}))/steps
 }
 
 func supportOf(marks, some cohort.Marks) float64 { return support * indicator(marks.Has(some)) }

@@ -36,7 +36,7 @@ func (r *run) drawMaps(ctx context.Context) error {
 	return nil
 }
 
-// mapSample draws from each group, taking episodes with charts first.
+// mapSample draws from each group, taking episodes with charts first, and no test patient.
 func (r *run) mapSample() (rows []int32) {
 	sizes := mapSizes
 	if r.Paper {
@@ -44,9 +44,10 @@ func (r *run) mapSample() (rows []int32) {
 	}
 	taken := map[uint64]bool{}
 	for g := range doubtful {
-		members := r.where(func(i int) bool { return r.groupOf(i) == g && !r.labels[i].Answered() })
-		left := sizes[g]
-		for _, row := range append(r.chartsOf(func(i int) bool { return r.groupOf(i) == g }), r.draw(members, 4*left)...) {
+		member := func(i int) bool { return r.groupOf(i) == g && !r.episodes[i].tested }
+		others, left := r.where(func(i int) bool { return member(i) && !r.labels[i].Answered() }), sizes[g]
+		r.sortByKey(others)
+		for _, row := range append(r.chartsOf(member), others...) {
 			if patient := r.episodes[row].patient; left > 0 && !taken[patient] {
 				rows, taken[patient], left = append(rows, row), true, left-1
 			}

@@ -47,7 +47,7 @@ type TargetMetrics struct {
 
 	Groups []GroupCount `json:"groups"`
 	// Settings are those of the episodes, the highest first. Years are of the first rule.
-	Settings []string `json:"settings"`
+	Settings []string         `json:"settings"`
 	Years    []Year           `json:"years"`
 	Exposure *ExposureMetrics `json:"exposure,omitempty"`
 	Grid     []GridCell       `json:"grid,omitempty"`

@@ -114,7 +114,7 @@ func (r *run) questions(ctx context.Context, f *filtered) (questions []question,
 func (r *run) askOfDefinition(ctx context.Context) (questions []question, err error) {
 	sets := r.Definition.Sets()
 	for _, set := range sets[:min(len(sets), mostOwnSets)] {
-		questions = append(questions, question{set: set, words: strconv.Quote(set.Name()) + " code", answers: r.holding(set)})
+		questions = append(questions, question{set: set, words: set.Name() + " code", answers: r.holding(set)})
 	}
 	fresh := question{set: sets[0], washedOut: true, words: fmt.Sprintf("case code with none in the %d days before", cohort.RepeatDays)}
 	d, err := cohort.ParseCases(r.Definition.Draft(proposedName, "") + "rule: " + fresh.rule())

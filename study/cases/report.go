@@ -22,7 +22,7 @@ func (r *run) document(rule report.Rule, version string) report.Document {
 	doc := report.Document{
 		Title:    "Case finding: " + c.m.Name,
 		Subtitle: fmt.Sprintf("%s episodes of care, %s", c.m.Episodes.InWords(), c.judgedBy()),
-		Lead:     []report.Block{study.SyntheticWarning(r.origin), c.cards(), c.cautions()},
+		Lead:     []report.Block{study.SyntheticWarning(r.origin), c.cards(), c.summary(), c.cautions()},
 		Sections: []report.Section{c.accuracySection(), c.surveillance()},
 		Footer:   fmt.Sprintf("Made by claimml %s with seed %d.", version, r.Seed),
 	}
@@ -69,6 +69,14 @@ func (c composer) cards() report.Cards {
 		report.Card{Label: "PPV", Value: first.PPV, Beside: beside(func(a Accuracy) string { return a.PPV.Brief() })},
 		report.Card{Label: "Sensitivity", Value: first.Sensitivity, Beside: beside(func(a Accuracy) string { return a.Sensitivity.Brief() })},
 		report.Card{Label: "AUC", Value: first.AUC, Beside: beside(func(a Accuracy) string { return a.AUC.Brief() })})
+}
+
+func (c composer) summary() report.Paragraph {
+	if c.RuleOnly {
+		return "The definition's rules were applied to each episode of care. No model was fitted."
+	}
+	return "A code for an outcome is not always a case, and a case is not always coded. This study labels episodes by their codes, hides " +
+		"those codes, and learns what else marks a case. Its model joins the two, and a short rule is proposed that flags nearly the same."
 }
 
 // Cautions returns what a reader of the public figures must know, a sentence or two each.
@@ -149,9 +157,10 @@ func (c composer) filterSection() report.Section {
 	}
 	unreached := report.Callout{Title: "Codes with no description, which no stem can find", Warning: len(c.Definition.Stems) > 0}
 	for _, u := range c.filter.undescribed {
-		unreached.Items = append(unreached.Items, fmt.Sprintf(
-			"%s: %d of the data's %d codes. Add their table with --vocab, or list those that matter under filter in the definition.",
-			u.system.Title(), u.codes, u.all))
+		unreached.Items = append(unreached.Items, fmt.Sprintf("%s: %d of the data's %d codes.", u.system.Title(), u.codes, u.all))
+	}
+	if unreached.Items != nil {
+		unreached.Items = append(unreached.Items, "Add their tables with --vocab, or list those that matter under filter in the definition.")
 	}
 	return report.Section{Title: "What was filtered", Name: "filter", Blocks: []report.Block{
 		report.Paragraph("A model that saw the codes that made its labels would only repeat them. They were removed before codes were " +
@@ -178,7 +187,7 @@ func (c composer) accuracySection() report.Section {
 		sensitivity.Bars = append(sensitivity.Bars, report.Bar{Label: r.Name, Value: r.Sensitivity})
 	}
 	section := report.Section{
-		Title: "The rules' figures", Name: "accuracy", Blocks: []report.Block{report.Paragraph(intro), table, report.Row{ppv, sensitivity}},
+		Title: "The rules' figures", Name: "accuracy", Blocks: []report.Block{report.Paragraph(intro), table, ppv, sensitivity},
 	}
 	if !c.RuleOnly {
 		section.Title, section.Blocks = "The model beside the rules", append(section.Blocks, c.modelSection(), c.gridSection())
@@ -198,7 +207,7 @@ func (c composer) howJudged() string {
 	case c.RuleOnly:
 		return text
 	case c.hasTestSet():
-		return text + " The test patients took part in nothing else."
+		return text + " The test patients took part in nothing else, and the other patients' charts weighed the model."
 	}
 	return text + " Each chart judges a model, a threshold and a proposed rule that were made without its patient."
 }

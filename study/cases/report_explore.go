@@ -137,7 +137,7 @@ func (c composer) settingTable() report.Table {
 	table.Columns = append(table.Columns, c.m.Settings...)
 	if c.sample.Representative() {
 		table.Caption = "PPV of each code within each setting"
-		table.Note = "The share of true cases among the frame's episodes with the code. A blank cell has no chart."
+		table.Note = "The share of true cases among the frame's episodes with the code. Where no such episode has a chart, it is n/a."
 	}
 	for _, code := range c.salient {
 		row := []report.Cell{report.Text(code.words)}
@@ -184,7 +184,7 @@ func (c composer) selectionSection() report.Section {
 }
 
 // voteRows lists a cohort's selected features, but for those of too few patients to name.
-func (c composer) voteRows(s source) (rows [][]report.Cell) {
+func (c composer) voteRows(s trainingSet) (rows [][]report.Cell) {
 	for _, column := range s.selected.WithVotes(c.Votes) {
 		if int(column) < len(s.columns) && s.columns[column].patients < c.cells.Smallest() {
 			continue

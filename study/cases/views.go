@@ -25,7 +25,7 @@ type view struct {
 	sd float64
 	// ofCodes says that its importances tell which codes mark the labelled cases.
 	ofCodes bool
-	scorer learn.Scorer
+	scorer  learn.Scorer
 	learn.Findings
 	// scores has every episode's log-odds. A training episode's is held out, where the method gave one.
 	scores []float64
@@ -33,11 +33,13 @@ type view struct {
 
 // A filtered model tells the labelled cases from the controls without the codes that labelled them.
 type filtered struct {
-	recipe   features.Recipe
+	recipe features.Recipe
 	// x has a row for every episode.
-	x *learn.Matrix
+	x        *learn.Matrix
 	views    []view
 	training labelling
+	// flagged are the episodes with a case code or the rule, among those that it may see.
+	flagged []int32
 }
 
 // score returns the filtered model's log-odds for an episode.
@@ -51,12 +53,14 @@ func (f *filtered) score(i int) float64 {
 
 // fitFiltered fits the views on the minimally curated groups of the allowed episodes.
 func (r *run) fitFiltered(ctx context.Context, may allowed, env learn.Env) (*filtered, error) {
-	sizes := r.sizes()
+	sizes := r.sizes(may)
 	f := &filtered{training: r.label(may, r.isMinimalCase, sizes[probable], sizes)}
 	if cases, controls := r.patientsIn(f.training); min(cases, controls) < fewestCases {
 		return nil, fmt.Errorf("too few patients to learn from: %d with a case code and %d controls, where each needs %d.\n"+
 			"Use more data, or apply the rule alone with --rule-only", cases, controls, fewestCases)
 	}
+	f.flagged = r.where(func(i int) bool { return may(i) && r.episodes[i].marks.Has(flagging) })
+	r.sortByKey(f.flagged)
 	var err error
 	if f.x, err = r.filteredMatrix(ctx, f); err != nil {
 		return nil, err

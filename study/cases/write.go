@@ -35,7 +35,9 @@ func (r *Result) Write(ctx context.Context, out *study.Results, version string, 
 		},
 		func() error { return out.Write(review.FrameFile, r.Frame.Write) },
 		func() error { return out.Write(path.Join(study.PrivateFolder, flaggedFile), run.writeFlagged) },
-		func() error { return out.WriteMetrics(run.rule(), func(rule report.Rule) any { return run.metrics(rule) }) },
+		func() error {
+			return out.WriteMetrics(run.rule(), func(rule report.Rule) any { return run.metrics(rule) })
+		},
 	}
 	if r.Model != nil {
 		jobs = append(jobs, func() error { return out.WriteModel(r.Model) })
