@@ -179,7 +179,7 @@ func (r *run) setThreshold(m *final, may allowed) {
 
 // calibrated reports whether charts have made the final model's scores probabilities.
 func (r *run) calibrated() bool {
-	return r.final != nil && r.final.weighed && r.sample.Design != review.Selected
+	return r.final != nil && r.final.weighed && r.sample.Representative()
 }
 
 func (m *final) flags(i int) bool { return m.scores[i] >= m.threshold }

@@ -34,7 +34,11 @@ func (r *run) judge(ctx context.Context) (err error) {
 		return err
 	}
 	for _, c := range r.frame.Classifiers() {
-		v := verdict{Classifier: c, flagged: r.tally(func(i int) bool { return c.Flags[i] })}
+		v := verdict{Classifier: c}
+		if r.proposed.Flags != nil && len(r.verdicts) == len(r.frame.Rules) { // the rule that is shown is counted, and its stand-ins are judged
+			v.Flags = r.proposal.flags
+		}
+		v.flagged = r.tally(func(i int) bool { return v.Flags[i] })
 		if r.sample.Representative() {
 			accuracy, err := r.sample.Judge(c)
 			if err != nil {

@@ -46,11 +46,12 @@ type TargetMetrics struct {
 	Incidence  report.Figure `json:"corrected_incidence"`
 
 	Groups []GroupCount `json:"groups"`
-	// Settings are those of the episodes, the highest first. Years are of the first rule.
-	Settings []string         `json:"settings"`
-	Years    []Year           `json:"years"`
-	Exposure *ExposureMetrics `json:"exposure,omitempty"`
-	Grid     []GridCell       `json:"grid,omitempty"`
+	// Settings are those of the episodes, the highest first. BySetting and Years count the first rule's.
+	Settings  []string                `json:"settings"`
+	BySetting map[string]report.Count `json:"by_setting"`
+	Years     []Year                  `json:"years"`
+	Exposure  *ExposureMetrics        `json:"exposure,omitempty"`
+	Grid      []GridCell              `json:"grid,omitempty"`
 }
 
 // Accuracy is what a model or a rule flags, and what the charts say of that.
@@ -125,8 +126,9 @@ func (r *run) metrics(rule report.Rule) Metrics {
 	t := TargetMetrics{
 		Name: r.Definition.Name, Method: "rule", Episodes: rule.Count(len(r.episodes)), Validation: Unvalidated,
 		Frame: r.frame.Scope, Calibrated: r.calibrated(), Prevalence: unknown, Incidence: unknown,
-		Groups: r.groupCounts(rule), Settings: settingNames(r.settings()), Years: r.years(rule), Exposure: r.exposureMetrics(rule),
+		Groups: r.groupCounts(rule), Settings: settingNames(r.settings()), Exposure: r.exposureMetrics(rule),
 	}
+	t.Years, t.BySetting = r.years(rule)
 	if r.answered > 0 {
 		t.Design, t.TestRows = r.sample.Design, rule.Count(r.sample.Charts[review.Case]+r.sample.Charts[review.NonCase])
 	}
@@ -230,8 +232,8 @@ func (r *run) flaggedCounts(rule report.Rule, groups []GroupCount) []report.Coun
 	return counts
 }
 
-// years returns the first rule's episodes by year and setting.
-func (r *run) years(rule report.Rule) (years []Year) {
+// years returns the first rule's episodes by year and setting, and their totals by setting.
+func (r *run) years(rule report.Rule) (years []Year, totals map[string]report.Count) {
 	type yearTally struct {
 		bySetting     []tally
 		all, enrolled tally
@@ -262,7 +264,7 @@ func (r *run) years(rule report.Rule) (years []Year) {
 		}
 	}
 	if len(rows) == 0 {
-		return nil
+		return nil, nil
 	}
 	cross := rule.Cross(rows)
 	for y, number := range order {
@@ -274,7 +276,7 @@ func (r *run) years(rule report.Rule) (years []Year) {
 		}
 		years = append(years, year)
 	}
-	return years
+	return years, bySetting(settings, cross.Columns)
 }
 
 func bySetting(settings []claims.Setting, counts []report.Count) map[string]report.Count {

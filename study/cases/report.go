@@ -268,6 +268,13 @@ func (c composer) surveillance() report.Section {
 		}
 		counts.Rows = append(counts.Rows, append(row, year.Flagged, year.PersonYears, year.Rate)[:len(counts.Columns)])
 	}
+	if len(c.m.Years) > 1 {
+		row := []report.Cell{report.Text("all")}
+		for _, setting := range c.m.Settings {
+			row = append(row, c.m.BySetting[setting])
+		}
+		counts.Rows = append(counts.Rows, append(row, c.m.Rules[0].Flagged, nil, nil)[:len(counts.Columns)])
+	}
 	section := report.Section{Title: "Counts and rates", Name: "surveillance", Blocks: []report.Block{counts}}
 	if _, known := c.m.Incidence.Estimate(); known {
 		section.Blocks = append(section.Blocks, report.Paragraph(fmt.Sprintf(
