@@ -14,8 +14,9 @@ def review_study(name: str, study: list[object], charts: Path, *flags: str) -> N
     run(CLAIMML, "cases", *study, "--skip=maps,selection,grid", f"--out={out}", "--force", "--quiet")
     for r in json.loads(run(WORK / "coverage", *flags, out, charts).output)["results"]:
         if r["figure"] in ("ppv", "sensitivity"):
-            note = f"truth {r['truth']:.3f}, bias {r['bias']:+.3f}, mean width {r['width']:.3f}; as precise as "
-            note += f"{r['random_charts']:,.0f} random charts of the frame, or {r['random_charts_of_all']:,.0f} of all episodes"
+            note = f"truth {r['truth']:.3f}, bias {r['bias']:+.3f}, mean width {r['width']:.3f}"
+            if r["random_charts"]:
+                note += f"; as precise as {r['random_charts']:,.0f} random charts of the frame"
             check(f"{name}: coverage of the {r['figure']} of {r['classifier']}", r["coverage"], 0.93, note=note)
 
 

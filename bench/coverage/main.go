@@ -38,9 +38,8 @@ type result struct {
 	Error      float64 `json:"rmse"`
 	Width      float64 `json:"width"`
 	// RandomCharts is the size of a simple random sample of the frame with the same mean squared
-	// error, and RandomChartsOfAll that of one from all episodes. They are 0 for the AUC.
-	RandomCharts      float64 `json:"random_charts"`
-	RandomChartsOfAll float64 `json:"random_charts_of_all"`
+	// error. It is 0 for the AUC, and for a share of 0 or 1.
+	RandomCharts float64 `json:"random_charts"`
 }
 
 // A measure is a figure, and the number of episodes that it is a share of.
@@ -90,7 +89,7 @@ func run(ctx context.Context) error {
 	}
 	results := make([]result, len(truths))
 	for i := range truths {
-		results[i] = summarise(truths[i], found, i, len(truth), all)
+		results[i] = summarise(truths[i], found, i, len(truth))
 	}
 	return json.NewEncoder(os.Stdout).Encode(map[string]any{"episodes": all, "frame": len(truth), "results": results})
 }
@@ -178,7 +177,7 @@ func measures(f *review.Frame, drawn []review.Wave, labels []review.Label, judge
 
 // summarise counts a review that gave no figure as a miss. A share p of D episodes in N has the
 // variance p(1-p)(N/D)(1/n - 1/N) in a simple random sample of n.
-func summarise(truth measure, found [][]measure, at, frame, all int) result {
+func summarise(truth measure, found [][]measure, at, frame int) result {
 	const rounding = 1e-9
 	r := result{Classifier: truth.classifier, Figure: truth.name, Truth: truth.Value}
 	var given, squares float64
@@ -193,8 +192,7 @@ func summarise(truth measure, found [][]measure, at, frame, all int) result {
 	}
 	r.Coverage, r.Bias, r.Error, r.Width = r.Coverage/float64(len(found)), r.Bias/given, math.Sqrt(squares/given), r.Width/given
 	if variance := r.Truth * (1 - r.Truth); truth.whole > 0 && variance > 0 {
-		sampled := 1 / (1 + squares/given*float64(truth.whole)/variance)
-		r.RandomCharts, r.RandomChartsOfAll = sampled*float64(frame), sampled*float64(all)
+		r.RandomCharts = float64(frame) / (1 + squares/given*float64(truth.whole)/variance)
 	}
 	return r
 }
