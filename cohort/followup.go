@@ -14,8 +14,10 @@ import (
 type Extent struct {
 	// First is the first day on which any care ended, and Last the last on which any began, so a long
 	// stay stretches neither. Both are [claims.NoDay] if no care is dated. Enrolment and death do not
-	// count, since they often run on past the claims.
+	// count, since they often run on past the claims. Nor do a few stray dates, far from the rest.
 	First, Last claims.Day
+	// Strays says that some care is dated before First or after Last.
+	Strays bool
 	// Enrolment, DrugCover and Deaths say whether the data has dated rows of each.
 	Enrolment, DrugCover, Deaths bool
 	// FirstEnrolled is the first day of any enrolment, if there is any.
@@ -25,26 +27,34 @@ type Extent struct {
 // Survey reads the data once, and returns its extent.
 func Survey(ctx context.Context, data claims.Source) (Extent, error) {
 	x := Extent{First: undated, Last: claims.NoDay}
+	begun, ended := make(volume, volumeDays), make(volume, volumeDays)
 	for t, err := range data.Tables(ctx) {
 		if err != nil {
 			return Extent{}, err
 		}
-		x.add(t)
+		x.add(t, begun, ended)
 	}
-	x.First = min(x.First, x.Last)
+	first, last := ended.start(x.First), begun.end(x.Last)
+	x.Strays = first != x.First || last != x.Last
+	x.First, x.Last = min(first, last), last
 	return x, nil
 }
 
-func (x *Extent) add(t *claims.Table) {
+func (x *Extent) add(t *claims.Table, begun, ended volume) {
 	people := personCodesOf(t)
 	for encounter := range t.Encounters.Len() {
+		counted := Span{claims.NoDay, claims.NoDay}
 		for i, end := t.EventsOf(encounter); i < end && len(t.Events.Date) > 0; i++ {
 			code := t.Events.Code[i]
 			r := row{date: t.Events.Date[i], end: dayAt(t.Events.End, i), start: dayAt(t.Encounters.Date, encounter)}
 			switch from, through := r.dates(careCode); {
 			case r.date == claims.NoDay:
 			case !people.has(code):
-				x.First, x.Last = min(x.First, through), max(x.Last, from)
+				if span := (Span{from, through}); span != counted {
+					x.First, x.Last, counted = min(x.First, through), max(x.Last, from), span
+					begun.add(from)
+					ended.add(through)
+				}
 			case t.Codes[code] == codes.Enrolled:
 				if !x.Enrolment || r.date < x.FirstEnrolled {
 					x.Enrolment, x.FirstEnrolled = true, r.date

@@ -79,6 +79,10 @@ func (c composer) forecastCautions() []string {
 		cautions = append(cautions, "The data has no enrolment, so everyone seen by the index date is followed to the data's last date. "+
 			"A patient who left counts as a control, and the risks are too low by that much.")
 	}
+	if x.Strays {
+		cautions = append(cautions, fmt.Sprintf("The data is taken to run from %s to %s. "+
+			"The claims dated outside that time are too sparse to show that anyone was observed then.", x.First, x.Last))
+	}
 	if x.Enrolment && !x.Deaths {
 		cautions = append(cautions, "The data records no death, so a patient who died counts as one who left. Where many die, the risks are too high.")
 	}
@@ -94,7 +98,7 @@ func (c composer) forecastCautions() []string {
 }
 
 // thinMonthCautions warns of a horizon that runs into months with few claims, as it does where the
-// last are not yet paid, or a stray date stretches the data.
+// last are not yet paid.
 func (c composer) thinMonthCautions() []string {
 	first, last := c.population.options.Extent.First, c.population.options.Extent.Last
 	if index, dated := c.Index.Date(); dated {
