@@ -20,6 +20,7 @@ const (
 	GivenAway                // had a code that gives the target away
 	Unclear                  // is a case only if a cut code is the target
 	Lost                     // censored
+	Emptied                  // has no code left once the target's are hidden, where that would give the label away
 	bars
 )
 

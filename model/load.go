@@ -133,7 +133,7 @@ func (l loader) target(stored storedTarget) (target Target, err error) {
 	if stored.Outcome == nil {
 		return Target{}, errors.New("it has no outcome")
 	}
-	target = Target{Outcome: stored.Outcome, Giveaways: stored.Giveaways, Method: stored.Method, Memorises: stored.Memorises}
+	target = Target{Outcome: stored.Outcome, Giveaways: stored.Giveaways, NeedsCode: stored.NeedsCode, Method: stored.Method, Memorises: stored.Memorises}
 	if target.Recipe, err = l.recipe(stored.Recipe); err != nil {
 		return Target{}, err
 	}

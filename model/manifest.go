@@ -50,6 +50,7 @@ type storedTarget struct {
 	Name      string             `json:"name"`
 	Outcome   *cohort.Definition `json:"outcome"`
 	Giveaways codes.Set          `json:"giveaways,omitzero"`
+	NeedsCode bool               `json:"needs_code,omitzero"`
 	Method    string             `json:"method"`
 	Memorises bool               `json:"memorises"`
 	Recipe    storedRecipe       `json:"recipe"`

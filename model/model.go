@@ -42,6 +42,9 @@ type Target struct {
 	Outcome *cohort.Definition
 	// Giveaways are the codes, if any, that show that a patient already has a forecast's outcome.
 	Giveaways codes.Set
+	// NeedsCode says that the study left out the patients who had no code once the outcome's were
+	// hidden. Such patients are still scored.
+	NeedsCode bool
 	// Method names the learner.
 	Method string
 	Recipe features.Recipe

@@ -64,7 +64,7 @@ func (s *saver) addArray(name string, data []byte) string {
 
 func (s *saver) addTarget(folder string, target Target) {
 	s.manifest.Targets = append(s.manifest.Targets, storedTarget{
-		Name: target.Outcome.Name(), Outcome: target.Outcome, Giveaways: target.Giveaways,
+		Name: target.Outcome.Name(), Outcome: target.Outcome, Giveaways: target.Giveaways, NeedsCode: target.NeedsCode,
 		Method: target.Method, Memorises: target.Memorises,
 		Recipe:    s.addRecipe(folder, target.Recipe),
 		Predictor: s.addPart(folder+"/predictor", target.Predictor.Part()),

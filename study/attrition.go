@@ -1,12 +1,18 @@
 package study
 
-import "github.com/claimml/claimml/report"
+import (
+	"slices"
+
+	"github.com/claimml/claimml/report"
+)
 
 // A Step is one line of an attrition table.
 type Step struct {
 	// Name says who remains, such as "Enrolled on the index date".
 	Name      string
 	Remaining int
+	// Withheld suppresses the count in public, as where another outcome's would give a small one away.
+	Withheld bool
 }
 
 // A StepCount is a [Step] that is safe to show.
@@ -44,9 +50,22 @@ func Attrition(rule report.Rule, unit string, steps []Step) report.Table {
 }
 
 func countSteps(rule report.Rule, steps []Step) (remaining, removed []report.Count) {
-	left := make([]int, len(steps))
-	for i, step := range steps {
-		left[i] = step.Remaining
+	// A withheld step takes the next one's count, so that the others are judged against those that show.
+	left, next := make([]int, len(steps)), 0
+	for i, step := range slices.Backward(steps) {
+		if !step.Withheld || rule.Private {
+			next = step.Remaining
+		}
+		left[i] = next
 	}
-	return rule.Steps(left)
+	remaining, removed = rule.Steps(left)
+	for i, step := range steps {
+		if step.Withheld && !rule.Private {
+			remaining[i] = report.Suppressed
+		}
+		if i > 0 {
+			removed[i] = removed[i].Unless(remaining[i-1], remaining[i])
+		}
+	}
+	return remaining, removed
 }

@@ -179,8 +179,7 @@ func (f *Findings) subgroups(trait traitCensus, figures []SubgroupFigures) (subg
 		})
 	}
 	if unnamed {
-		hidden := Tally{report.Suppressed, report.Suppressed, report.Suppressed}
-		subgroups = append(subgroups, Subgroup{trait.name, "Smaller groups", hidden, hidden, SubgroupFigures{}.unless(report.Suppressed)})
+		subgroups = append(subgroups, Subgroup{trait.name, "Smaller groups", hiddenTally, hiddenTally, SubgroupFigures{}.unless(report.Suppressed)})
 	}
 	return subgroups, scored
 }

@@ -36,7 +36,9 @@ type Findings struct {
 	sets      [2]Tally
 	scoredSet int
 	// scored says that the scored rows have enough cases and controls for figures.
-	scored        bool
+	scored bool
+	// shielded says that they have, but that their counts are withheld for the sake of another outcome.
+	shielded      bool
 	curve         []metrics.Point
 	benefit       report.Series
 	thresholdRule string

@@ -9,6 +9,9 @@ import (
 
 // Cards returns the headline figures for a first screen, each beside the baseline's.
 func (f *Findings) Cards() report.Cards {
+	if f.shielded {
+		return report.Cards{{Label: "AUC", Value: f.AUC}, {Label: "AUPRC", Value: f.AUPRC}, {Label: "Calibration slope", Value: f.Slope, Beside: "Ideal: 1"}}
+	}
 	if !f.scored {
 		return nil
 	}
@@ -36,7 +39,7 @@ func (f *Findings) Cards() report.Cards {
 func (f *Findings) Cautions() []string {
 	// fewEvents is the usual least number of cases, and of controls, for a validation.
 	const fewEvents = 100
-	if !f.scored {
+	if !f.scored && !f.shielded {
 		return []string{f.whyUnscored()}
 	}
 	var cautions []string
@@ -45,7 +48,9 @@ func (f *Findings) Cautions() []string {
 		add("There is no test set. The figures are %s figures on the training rows, which may flatter the model.", f.Validation)
 	}
 	scored := f.sets[f.scoredSet]
-	if cases, _ := scored.Cases.Value(); cases < fewEvents {
+	if f.shielded {
+		add("%s", f.whyUnscored())
+	} else if cases, _ := scored.Cases.Value(); cases < fewEvents {
 		add("The figures rest on only %v cases, so they are imprecise: read the intervals.", scored.Cases)
 	} else if controls, _ := scored.Controls.Value(); controls < fewEvents {
 		add("The figures rest on only %v controls, so they are imprecise: read the intervals.", scored.Controls)

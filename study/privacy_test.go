@@ -237,7 +237,7 @@ func TestPlantedGroupsStayHidden(t *testing.T) {
 		}
 		cohort := len(train) + len(test)
 		lost := rapid.SliceOfN(rapid.IntRange(0, 25), 3, 3).Draw(t, "lost")
-		steps := []Step{{"Read", cohort + lost[0] + lost[1]}, {"Adults", cohort + lost[0]}, {"Alive", cohort}}
+		steps := []Step{{Name: "Read", Remaining: cohort + lost[0] + lost[1]}, {Name: "Adults", Remaining: cohort + lost[0]}, {Name: "Alive", Remaining: cohort}}
 		origin := claims.Origin{
 			Files:   []claims.File{{Path: "claims.csv", Rows: steps[0].Remaining + lost[2]}},
 			Tallies: []claims.Tally{{Reason: "no patient", Dropped: true, Count: lost[2], File: "claims.csv", Line: 987654}},

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/claimml/claimml/cohort"
+	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
 	"github.com/claimml/claimml/study"
 )
@@ -64,6 +65,7 @@ func stepName(d cohort.Design, bar cohort.Bar) string {
 		cohort.Undated:     "No such code without a date",
 		cohort.GivenAway:   "No earlier code that gives the target away",
 		cohort.Unclear:     "No cut code that may be the target",
+		cohort.Emptied:     "Has a code that the model may see",
 		cohort.Lost:        "Followed to the outcome, death or the horizon",
 	}[bar]
 }
@@ -77,15 +79,24 @@ func stepsOf(d cohort.Design, bars []cohort.Bar, counts cohort.Attrition) []stud
 	return steps
 }
 
-// ownBars returns the steps that are taken for each target apart.
-func (p *population) ownBars() []cohort.Bar {
-	_, each := p.design.Bars(p.options.Extent)
+// ownBars returns the steps that are taken for one target apart.
+func (r *run) ownBars(target model.Target) []cohort.Bar {
+	_, each := r.Bars(r.population.options.Extent)
+	if target.NeedsCode {
+		return append(each, cohort.Emptied)
+	}
 	return each
 }
 
-func (r *run) attrition(t *Target) []study.Step {
-	return slices.Concat(r.steps, stepsOf(r.Design, r.population.ownBars(), t.flow.all))
+func (r *run) ownSteps(t *Target) []study.Step {
+	steps := stepsOf(r.Design, r.ownBars(t.Target), t.flow.all)
+	for i, withheld := range t.withheldSteps {
+		steps[i].Withheld = withheld
+	}
+	return steps
 }
+
+func (r *run) attrition(t *Target) []study.Step { return slices.Concat(r.steps, r.ownSteps(t)) }
 
 // A StepMetrics is a line of the attrition table. In a forecast, each line from the one that
 // leaves out prevalent patients also counts the cases and controls; the rest are lost to follow-up.
@@ -106,7 +117,7 @@ func (r *run) attritionMetrics(t *Target, rule report.Rule, cases report.Count) 
 		return steps
 	}
 	var shown classes
-	for i, bar := range slices.Backward(r.population.ownBars()) {
+	for i, bar := range slices.Backward(r.ownBars(t.Target)) {
 		step, c, gate := &steps[len(r.steps)+i], t.flow.after(bar), cases
 		if step.Remaining.Suppressed() || rule.Small(c.cases-shown.cases, c.controls-shown.controls, c.unknown-shown.unknown) {
 			gate = report.Suppressed

@@ -117,6 +117,7 @@ func Evaluate(ctx context.Context, m *model.Model, data claims.Source, options E
 	if err := e.evaluateAll(ctx); err != nil {
 		return nil, err
 	}
+	e.protectAcross(e.studied())
 	result := &Evaluation{run: e}
 	if options.Recalibrate {
 		var err error
@@ -270,6 +271,7 @@ func (e *evaluation) evaluate(ctx context.Context, t *evaluated, env learn.Env) 
 	}
 	s := labelled.known(e.train)
 	t.test, t.flow = labelled.count(), labelled.flow
+	t.members.add(labelled)
 	if len(s.Y) == 0 && len(e.targets) == 1 {
 		return fmt.Errorf("no patient is left to evaluate on:%s", listSteps(e.attrition(t.Target)))
 	}

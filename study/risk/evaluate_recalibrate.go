@@ -73,8 +73,10 @@ func (e *evaluation) recalibrate(ctx context.Context, t *evaluated, s sample, ou
 	if r.findings, err = study.Evaluate(ctx, outcome, e.rule(), env.Threads); err != nil {
 		return nil, err
 	}
-	r.target.Reference = newReference(t.Target, r.findings.Public, baseline, outcome.Threshold)
-	r.target.Reference.Validation, r.target.Reference.Leanings = "cross-fitted recalibration", t.removals.under(e.rule())
+	r.target.Reference = &model.TargetReference{
+		Description: t.Description, Validation: "cross-fitted recalibration", Threshold: outcome.Threshold,
+		Baseline: baseline, Leanings: t.removals.under(e.rule()),
+	}
 	counts := s.X.Counts()
 	keepCounts(r.target.Reference, e.rule(), len(s.Y), len(t.Recipe.Codes), func(column int) int { return counts[column] })
 	return r, nil
@@ -90,7 +92,11 @@ func (e *evaluation) recalibratedModel() (*model.Model, error) {
 	targets := make([]model.Target, len(e.targets))
 	for i, t := range e.targets {
 		if targets[i] = t.Target.Target; t.recalibration != nil {
+			if t.Evaluation.Public.TestCases.Suppressed() {
+				t.recalibration.findings.WithholdCounts()
+			}
 			targets[i] = t.recalibration.target
+			keepFigures(targets[i].Reference, t.recalibration.findings.Public)
 		}
 	}
 	m := e.model.With(targets)

@@ -15,11 +15,9 @@ import (
 	"github.com/claimml/claimml/study"
 )
 
-// newReference returns what a model keeps of a target's study, but for its counts and leanings.
-func newReference(t *Target, public *study.Findings, b baseline, threshold float64) *model.TargetReference {
-	r := &model.TargetReference{
-		Description: t.Description, Validation: public.Validation, Threshold: threshold, Baseline: b, Figures: map[string]metrics.Estimate{},
-	}
+// keepFigures gives a reference the figures that may be published.
+func keepFigures(r *model.TargetReference, public *study.Findings) {
+	r.Figures = map[string]metrics.Estimate{}
 	keep := func(key string, figure report.Figure) {
 		if estimate, known := figure.Estimate(); known {
 			r.Figures[key] = estimate
@@ -31,7 +29,6 @@ func newReference(t *Target, public *study.Findings, b baseline, threshold float
 	if public.Baseline != nil {
 		keep(baselineAUCKey, public.Baseline.AUC)
 	}
-	return r
 }
 
 // keepCounts gives a reference the coarse counts of its patients, and of those with each code column.
@@ -50,6 +47,7 @@ func (r *run) recordReference(ctx context.Context, data claims.Source, targets [
 		return err
 	}
 	for i, t := range targets {
+		keepFigures(t.Reference, t.Evaluation.Public)
 		t.Reference.Leanings = all[i].under(r.rule())
 		keepCounts(t.Reference, r.rule(), t.train.labelled(), len(t.Recipe.Codes), func(column int) int { return t.counts[column].labelled() })
 	}

@@ -31,8 +31,9 @@ type Target struct {
 	// counts has the training patients of each column; those of withheld columns are not for publication.
 	counts   []classes
 	withheld map[int]bool
-	// empty counts the training patients whom the mask leaves with no code.
-	empty classes
+	// withheldSteps says which of the target's own steps of attrition other targets would give away.
+	withheldSteps []bool
+	members       members
 
 	scored    scores
 	suspects  []suspect
@@ -100,6 +101,7 @@ func (f *fitting) makeFeatures(ctx context.Context) error {
 		return err
 	}
 	f.train, f.training, f.flow = outcomes.count(), outcomes.known(r.train), outcomes.flow
+	f.members.add(outcomes)
 	f.view = f.training.units.View(r.mask(f.Outcome))
 	f.Recipe = features.Learn(f.view, features.Rules{MinUnits: r.leastPatients(r.Method), Without: r.Without})
 	f.Recipe.Levels = r.train.Levels() // the same for every target, whoever lacks a label
@@ -114,6 +116,7 @@ func (f *fitting) makeFeatures(ctx context.Context) error {
 		return fmt.Errorf("in the test set, %w", err)
 	}
 	f.test, f.testing, f.flow = outcomes.count(), outcomes.known(r.test), f.flow.plus(outcomes.flow)
+	f.members.add(outcomes)
 	return f.testing.apply(ctx, f.Recipe, f.env.Threads)
 }
 
@@ -198,7 +201,7 @@ func (f *fitting) evaluate(ctx context.Context) error {
 	if r.test == nil {
 		f.countAllTraining()
 	}
-	f.Reference = newReference(f.Target, f.Evaluation.Public, baseline, flagFrom)
+	f.Reference = &model.TargetReference{Description: f.Description, Validation: f.Evaluation.Public.Validation, Threshold: flagFrom, Baseline: baseline}
 	return nil
 }
 

@@ -15,7 +15,6 @@ func (f *fitting) inspect(ctx context.Context) (err error) {
 		return c.labelled() < f.env.MinCell
 	})
 	f.giveaways = f.findGiveaways()
-	f.empty = f.countEmpty()
 
 	tested, probe := f.test.cases > 0 && f.test.controls > 0, f.training
 	if tested {
@@ -40,19 +39,6 @@ func (f *fitting) inspect(ctx context.Context) (err error) {
 	}
 	f.examples, err = f.findExamples(ctx)
 	return err
-}
-
-func (f *fitting) countEmpty() (empty classes) {
-	for row, y := range f.training.Y {
-		switch {
-		case !f.view.Empty(row):
-		case y:
-			empty.cases++
-		default:
-			empty.controls++
-		}
-	}
-	return empty
 }
 
 // listedGiveaways returns the giveaways whose counts a report shows.

@@ -94,7 +94,7 @@ func (p *population) patients(units *features.Units) int {
 	return n
 }
 
-// datesLine returns a last line for a message about a forecast, whose cause may be a stray date.
+// datesLine returns a last line for a message about a forecast, whose cause may be its dates.
 func (p *population) datesLine() string {
 	date, dated := p.design.Index.Date()
 	if !dated {
@@ -103,8 +103,16 @@ func (p *population) datesLine() string {
 	return fmt.Sprintf("\nThe index date is %s, and the data runs from %s to %s", date, p.options.Extent.First, p.options.Extent.Last)
 }
 
-// label returns the outcomes of some of the gathered units, by a target's outcome and giveaways.
+// label returns the outcomes of some of the gathered units, by a target's rules.
 func (p *population) label(ctx context.Context, units *features.Units, target model.Target) (outcomes, error) {
+	o, err := p.labelAll(ctx, units, target)
+	if err == nil && target.NeedsCode {
+		o.dropEmpty(units.View(target.Recipe.Mask))
+	}
+	return o, err
+}
+
+func (p *population) labelAll(ctx context.Context, units *features.Units, target model.Target) (outcomes, error) {
 	if !p.design.IsForecast() && target.Outcome.IsSelector() {
 		return labelByCodes(units, target.Outcome.Sets()[0]), nil
 	}

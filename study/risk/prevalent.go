@@ -17,7 +17,12 @@ import (
 func (r *run) define(ctx context.Context, outcome *cohort.Definition) (model.Target, outcomes, error) {
 	target := model.Target{Outcome: outcome, Method: r.Method}
 	if !r.IsForecast() {
+		target.Recipe.Mask = r.mask(outcome)
 		labelled, err := r.population.label(ctx, r.train, target)
+		view := r.train.View(target.Recipe.Mask)
+		if target.NeedsCode = err == nil && r.emptinessTells(view, labelled); target.NeedsCode {
+			labelled.dropEmpty(view)
+		}
 		return target, labelled, err
 	}
 	courses, err := r.population.courses(ctx, r.train, target)

@@ -75,13 +75,11 @@ func (t targetComposer) cautions() []string {
 	if len(t.Recipe.Codes) == 0 {
 		cautions = append(cautions, "No other code is common enough to be a feature, so the model knows only demographics.")
 	}
-	const notable, lopsided = 0.02, 5
-	cases, controls := float64(t.empty.cases)/float64(t.train.cases), float64(t.empty.controls)/float64(t.train.controls)
 	if t.whole.IsForecast() {
 		cautions = append(cautions, t.followUpCautions()...)
-	} else if cases >= notable && cases > lopsided*controls && !t.whole.rule.Small(t.empty.cases, t.train.cases-t.empty.cases) {
-		cautions = append(cautions, fmt.Sprintf("About %.0f%% of the cases have no other code, and far fewer controls have none. "+
-			"So an empty record looks like a case: do not score patients who have no codes.", 100*cases))
+	} else if t.NeedsCode {
+		cautions = append(cautions, "Many cases have no other code, so an empty record would give the label away. "+
+			"Patients with no other code are left out of the study, and the figures say nothing of them.")
 	}
 	if items := t.whole.unmatchedItems(t.Outcome); len(items) > 0 {
 		cautions = append(cautions, "No patient has "+inWords(items)+". If a code's descendants were meant, it needs an asterisk.")

@@ -82,6 +82,7 @@ func Run(ctx context.Context, data claims.Source, options Options) (*Result, err
 	if result.Targets, err = r.fitAll(ctx, defined); err != nil {
 		return nil, err
 	}
+	r.protectAcross(result.Targets)
 	for _, target := range result.Targets {
 		result.Model.Targets = append(result.Model.Targets, target.Target)
 	}

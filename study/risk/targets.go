@@ -172,11 +172,15 @@ func (r *run) checkedTarget(ctx context.Context, outcome *cohort.Definition) (ta
 	counted := fmt.Sprintf("%d cases and %d controls among the training patients", c.cases, c.controls)
 	if r.IsForecast() {
 		steps := slices.Concat(r.steps, []study.Step{{Name: "On the training side", Remaining: r.train.Len()}})
-		help = listSteps(append(steps, stepsOf(r.Design, r.population.ownBars(), labelled.flow.all)...)) + r.population.datesLine()
-	} else if c.unknown > 0 {
-		counted += fmt.Sprintf(" (%d more have a cut code that may be the target, and are neither)", c.unknown)
+		help = listSteps(append(steps, stepsOf(r.Design, r.ownBars(target), labelled.flow.all)...)) + r.population.datesLine()
+	} else if cut := labelled.flow.all[cohort.Unclear]; cut > 0 {
+		counted += fmt.Sprintf(" (%d more have a cut code that may be the target, and are neither)", cut)
 	}
 	switch {
+	case target.NeedsCode && min(c.cases, c.controls) < least:
+		return target, fmt.Errorf("%s has %s who have any other code, and a model needs at least %d of each. "+
+			"Without its codes, %d records are empty, which would give the label away. Give data with each patient's other codes",
+			name, counted, least, labelled.flow.all[cohort.Emptied])
 	case c.controls < least:
 		return target, fmt.Errorf("%s has %s, and a model needs at least %d of each. Narrow the target, or give data that also has patients without it%s",
 			name, counted, least, help)
