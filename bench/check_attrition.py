@@ -1,8 +1,6 @@
 """Confirm a forecast's attrition table line by line, from the raw DE-SynPUF files and AHRQ's CCS table.
 
-    CLAIMML_TEST_DATA=DIR python check_attrition.py CLAIMML [TARGET COHORT]
-
-It runs CLAIMML, the program, for diabetes with complications (CCS 50) in 2009 among those with diabetes (CCS 49) in
+It runs claimml for diabetes with complications (CCS 50) in 2009 among those with diabetes (CCS 49) in
 2008, and counts every step again with the standard library. From the study it takes only the list of codes that give
 the target away, since that is learned from the training patients.
 """
@@ -14,7 +12,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 import tempfile
 import zipfile
 from collections import defaultdict
@@ -23,11 +20,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from common import ccs_table, data
+from common import CLAIMML, ccs_table, check, data
 
 # Dates stay as the files write them, which sorts. The look-back lies in 2008, and the horizon is 2009.
 INDEX, HORIZON_END, NEVER = "20081231", "20091231", "99999999"
-FOLDER = data("desynpuf/bene500-all-files")
+FOLDER = "desynpuf/bene500-all-files"
 
 
 @dataclass
@@ -46,7 +43,7 @@ class Member:
 
 
 def rows(pattern: str) -> Iterator[dict[str, str]]:
-    for path in sorted(FOLDER.glob(pattern)):
+    for path in sorted(data(FOLDER).glob(pattern)):
         with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as file:
             yield from csv.DictReader(file)
 
@@ -83,10 +80,10 @@ def read_groups() -> dict[str, set[str]]:
     return dict(groups) | {code: {group} for code, group in listed.items()}
 
 
-def run_study(claimml: str, target: str, cohort: str) -> Any:
+def run_study(target: str, cohort: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         design = ["--target", f"ccs:{target}", "--cohort", f"ccs:{cohort}", "--index", "2008-12-31", "--horizon", "365d"]
-        command = [claimml, "risk", str(FOLDER), "--vocab", str(ccs_table()), *design, "--out", f"{folder}/study", "--quiet"]
+        command = [str(CLAIMML), "risk", str(data(FOLDER)), "--vocab", str(ccs_table()), *design, "--out", f"{folder}/study", "--quiet"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"CLAIMML_HOME": folder})
         return json.loads(Path(folder, "study/private/metrics.json").read_text())["targets"][0]
 
@@ -127,15 +124,11 @@ def count_steps(target: str, cohort: str, giveaways: set[str]) -> Iterator[tuple
         yield (name, len(members), cases, known - cases) if at_risk else (name, len(members), None, None)
 
 
-def main(claimml: str, target: str = "50", cohort: str = "49") -> None:
-    study = run_study(claimml, target, cohort)
+def attrition(target: str = "50", cohort: str = "49") -> None:
+    study = run_study(target, cohort)
     theirs = [(step["step"], step["remaining"], step.get("cases"), step.get("controls")) for step in study["attrition"]]
     ours = list(count_steps(target, cohort, set(study.get("excluding_codes", ()))))
     for own, reported in zip(ours, theirs, strict=True):
-        print("agrees " if own == reported else f"claimml has {reported}, against", *(cell for cell in own if cell is not None), sep="  ")
+        check(f"agrees: {own[0]}", own == reported, 1, note=f"patients, cases and controls: {reported[1:]}, against {own[1:]}")
     if ours != theirs:
         raise SystemExit("The attrition tables differ.")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+import check_attrition
 import suite_cases
 import suite_learners
 import suite_review
@@ -21,6 +22,7 @@ SUITES: dict[str, Callable[[], None]] = {
     "cases": suite_cases.emergency,
     "cases-tuning": suite_cases.tuning,
     "anaphylaxis": suite_cases.anaphylaxis,
+    "attrition": check_attrition.attrition,
     "read": suite_scale.read,
     "rules": suite_scale.rules,
     "coverage": suite_review.coverage,
