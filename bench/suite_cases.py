@@ -67,7 +67,7 @@ def anaphylaxis() -> None:
         files = ["--out", WORK / f"claims-{seed}.parquet", "--truth", WORK / f"truth-{seed}.csv"]
         run(CLAIMML, "simulate", "--anaphylaxis", "--patients=20000", f"--seed={seed}", *files, "--force", "--quiet")
     run(CLAIMML, "cases", WORK / "claims-1.parquet", "--definition=anaphylaxis", "--out", WORK / "anaphylaxis", "--force", "--quiet")
-    rules = {}
+    rules: dict[str, float] = {}
     for definition in ("anaphylaxis", WORK / "anaphylaxis/proposed.yaml"):
         judged = ["--rule-only", "--charts", WORK / "truth-2.csv", "--out", WORK / "judged", "--force", "--quiet", "--json", "--min-cell=1"]
         output = run(CLAIMML, "cases", WORK / "claims-2.parquet", "--definition", definition, *judged).output

@@ -70,7 +70,8 @@ ones with --charts: they then improve the model and judge it, never the same cha
 // options turns the flags into options, and refuses those that cannot be meant.
 func (f *casesFlags) options(ctx context.Context, app *app, given func(flag string) bool) (options cases.Options, err error) {
 	options = cases.Options{
-		RuleOnly: f.ruleOnly, TestShare: f.testShare, Paper: f.paper, Top: f.top, Votes: f.votes, Skip: names[cases.Part](f.skip),
+		RequireCodes: f.code != "", RuleOnly: f.ruleOnly,
+		TestShare: f.testShare, Paper: f.paper, Top: f.top, Votes: f.votes, Skip: names[cases.Part](f.skip),
 		Levels: names[codes.Level](f.levels), Method: strings.ToLower(f.method),
 		MinCell: max(f.minCell, 1), Seed: app.seed, Threads: app.threads, Progress: app.progress,
 	}

@@ -35,9 +35,9 @@ func newDemoCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Simulate claims, run the studies on them and write their reports",
-		Long:  `Simulate hospital discharges and fit risk models for four diseases. Then simulate insurance claims
+		Long: `Simulate hospital discharges and fit risk models for four diseases. Then simulate insurance claims
 and find their cases of anaphylaxis. Each study gets a folder of its own. It needs no file and no network.`,
-		Args:  cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if f.patients < 1 {
 				return usagef("--patients must be at least 1")

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/model"
 	"github.com/claimml/claimml/report"
@@ -51,18 +53,28 @@ func TestAFlaggedEpisodeIsNotTakenAsTrue(t *testing.T) {
 
 // Turning round every label of a fold must change nothing that those labels judge, and something else.
 func TestNoChartJudgesWhatItImproved(t *testing.T) {
-	for name, n := range map[string]int{"one filtered model": 397, "one for each fold": 23, "a view of the charts": 3} {
+	for name, c := range map[string]struct {
+		world    world
+		n, views int
+	}{
+		"one filtered model":   {training(), 397, 3},
+		"one for each fold":    {training(), 23, 3},
+		"a view of the charts": {simulated(1800, 3), 5, 4},
+	} {
 		t.Run(name, func(t *testing.T) {
 			options := quick()
-			options.Charts = training().everyNth(n)
-			before := must(Run(t.Context(), training().data, options))
+			options.Charts = c.world.everyNth(c.n)
+			before := must(Run(t.Context(), c.world.data, options))
 			fold := before.run.fold
-			for c := range options.Charts {
-				if fold[c*n] == fold[0] {
-					options.Charts[c] = flipped(options.Charts[c])
+			if views := len(before.run.final.views); views != c.views {
+				t.Errorf("%d views, want %d", views, c.views)
+			}
+			for k := range options.Charts {
+				if fold[k*c.n] == fold[0] {
+					options.Charts[k] = flipped(options.Charts[k])
 				}
 			}
-			a, b := before.Frame, must(Run(t.Context(), training().data, options)).Frame
+			a, b := before.Frame, must(Run(t.Context(), c.world.data, options)).Frame
 			for i := range fold {
 				same := a.Model.Scores[i] == b.Model.Scores[i] && a.Model.Flags[i] == b.Model.Flags[i] && a.Rules[2].Flags[i] == b.Rules[2].Flags[i]
 				if fold[i] == fold[0] && !same {
@@ -87,6 +99,9 @@ func TestTestPatientsTakePartInNothingElse(t *testing.T) {
 	}
 	if slices.ContainsFunc(used, func(row int32) bool { return r.episodes[row].tested }) {
 		t.Error("a test patient was trained on")
+	}
+	if r.tally(func(i int) bool { return slices.Contains(r.final.training.rows, int32(i)) }).patients != len(r.final.training.rows) {
+		t.Error("a patient has several training episodes, so a leaf may describe too few patients")
 	}
 	if cells := len(r.bench.cells); cells != 4*4*3 {
 		t.Errorf("the grid has %d cells, want four sources by four feature sets by three learners", cells)
@@ -135,6 +150,25 @@ func TestNoFeatureGivesTheDefinitionAway(t *testing.T) {
 	}
 	if !slices.ContainsFunc(r.filter.undescribed, func(u undescribed) bool { return u.system == codes.HCPCS && u.codes == u.all }) {
 		t.Errorf("undescribed %v", r.filter.undescribed)
+	}
+}
+
+// Five episodes with a cut code are set aside. Their count must not follow from the others'.
+func TestASmallGroupStaysHidden(t *testing.T) {
+	rows := "patient,system,code\n"
+	for i, code := range slices.Concat(slices.Repeat([]string{"I110", "R05", "R51", "R05"}, 40), slices.Repeat([]string{"I11"}, 5)) {
+		rows += fmt.Sprintf("%d,icd10cm,%s\n%[1]d,drug,d%[3]d\n", i, code, i%3)
+	}
+	path := filepath.Join(t.TempDir(), "visits.csv")
+	if err := os.WriteFile(path, []byte(rows), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d := must(cohort.NewCases(must(codes.ParseSet("icd10cm:I110")), codes.Set{}, codes.Set{}))
+	result := must(Run(t.Context(), must(source.Read(t.Context(), []string{path}, source.Options{})), Options{Definition: d}))
+	m := result.Metrics().Targets[0]
+	got := fmt.Sprint(m.Episodes, m.Groups, m.TrainRows, m.Rules[0].Flagged)
+	if want := "165 [{probable 40} {possible 0} {mimic 0} {background *} {set aside *}] * 40"; got != want {
+		t.Errorf("got %s\nwant %s", got, want)
 	}
 }
 

@@ -58,10 +58,11 @@ func (r *run) chartsOf(may allowed) []int32 {
 	return rows
 }
 
-func (r *run) labelByCharts(charts []int32) labelling {
-	l := labelling{rows: charts, cases: make([]bool, len(charts))}
-	for i, row := range charts {
-		l.cases[i] = r.labels[row] == review.Case
+// labelByCharts draws up to n of the charts, one of a patient.
+func (r *run) labelByCharts(charts []int32, n int) labelling {
+	l := labelling{rows: r.draw(charts, n, map[uint64]bool{})}
+	for _, row := range l.rows {
+		l.cases = append(l.cases, r.labels[row] == review.Case)
 	}
 	return l
 }
@@ -98,6 +99,9 @@ func (r *run) crossFit(ctx context.Context) error {
 				model.Scores[i], model.Flags[i], proposed.Flags[i] = m.scores[i], m.flags(i), p.flags[i]
 			}
 		}
+	}
+	for slices.ContainsFunc(r.frame.Rules, func(c review.Classifier) bool { return c.Name == proposed.Name }) {
+		proposed.Name = "new " + proposed.Name // the definition is an earlier study's proposal
 	}
 	if r.frame.Model = model; r.proposal.definition != nil {
 		r.proposed = proposed

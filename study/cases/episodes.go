@@ -3,12 +3,9 @@ package cases
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/claimml/claimml/claims"
-	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
@@ -174,52 +171,6 @@ func (r *run) marked(marks cohort.Marks) (n int) {
 	return n
 }
 
-// checkCodes refuses a definition that cannot work on the data.
-func (r *run) checkCodes() error {
-	d, systems := r.Definition, r.units.Systems()
-	for _, level := range r.Levels {
-		if err := r.Vocab.CheckLevel(level, systems); err != nil {
-			return err
-		}
-	}
-	for _, set := range d.Sets() {
-		if err := r.Vocab.Check(set, systems...); err != nil {
-			return err
-		}
-	}
-	if err := r.Vocab.CheckVersions(d.Case, systems); err != nil {
-		return err
-	}
-	if r.marked(cohort.Coded) > 0 || r.RuleOnly && r.marked(cohort.Ruled) > 0 {
-		return nil
-	}
-	message := fmt.Sprintf("these files hold no case code of %s: none of their %d episodes has %s", d.Name, len(r.episodes), d.Case.Selector())
-	if cut := r.marked(cohort.Doubtful); cut > 0 {
-		message += fmt.Sprintf(".\n%d have a code that is cut too short to tell", cut)
-	}
-	return fmt.Errorf("%s.\n%sUse data in which the outcome is coded, or other case codes", message, r.nearest(d.Case))
-}
-
-// nearest names the data's codes that are most like a set's, as a sentence.
-func (r *run) nearest(set codes.Set) string {
-	const shown = 5
-	all, counts := r.units.Codes()
-	var present []codes.Code
-	for id, code := range all {
-		if counts[id] > 0 && code.System != features.EpisodeSystem {
-			present = append(present, code)
-		}
-	}
-	var names []string
-	for _, code := range r.Vocab.Nearest(set, present, shown) {
-		names = append(names, code.String())
-	}
-	if names == nil {
-		return ""
-	}
-	return "The nearest codes in the data are " + strings.Join(names, ", ") + ". "
-}
-
 // rareShare is the share of flagged episodes below which charts are drawn within a stated frame.
 const rareShare = 0.02
 
@@ -252,9 +203,9 @@ func (r *run) beyondReach(i int) bool {
 const bareCode = "case code alone"
 
 // applyRules gives the frame each expert rule's flags, and then those of the bare code.
-func (r *run) applyRules(ctx context.Context) error {
+func (r *run) applyRules(ctx context.Context) (err error) {
 	for i, rule := range r.Definition.Rules {
-		flags, err := r.having(cohort.Ruled), error(nil)
+		flags := r.having(cohort.Ruled)
 		if i > 0 {
 			if flags, err = r.meeting(ctx, rule); err != nil {
 				return err

@@ -25,8 +25,9 @@ type filter struct {
 }
 
 type removal struct {
-	code   codes.Code
-	reason string
+	code     codes.Code
+	reason   string
+	patients int
 }
 
 type undescribed struct {
@@ -49,6 +50,7 @@ func (r *run) newFilter() filter {
 	own := r.Definition.Sets()
 	f := filter{mask: features.Mask{Target: own[0], Exclude: slices.Concat(own[1:], r.stemSets())}}
 	all, counts := r.units.Codes()
+	patients := r.patientsByCode()
 	hidden, bySystem := r.units.View(f.mask).Hidden(), map[codes.System]undescribed{}
 	for id, code := range all {
 		if counts[id] == 0 || code.System == features.EpisodeSystem {
@@ -59,7 +61,7 @@ func (r *run) newFilter() filter {
 			u.codes++
 		}
 		if bySystem[code.System] = u; hidden[id] {
-			f.removed = append(f.removed, removal{code, r.whyHidden(code, description, own)})
+			f.removed = append(f.removed, removal{code, r.whyHidden(code, description, own), patients[code]})
 		}
 	}
 	slices.SortFunc(f.removed, func(a, b removal) int { return codes.Compare(a.code, b.code) })
@@ -69,6 +71,27 @@ func (r *run) newFilter() filter {
 		}
 	}
 	return f
+}
+
+// patientsByCode counts the patients who have each code.
+func (r *run) patientsByCode() map[codes.Code]int {
+	byCode := map[codes.Code]int{}
+	for _, s := range r.shards {
+		t := s.table
+		counts, last := make([]int, len(t.Codes)), make([]int, len(t.Codes))
+		for patient := range t.Patients.Len() {
+			first, end := t.EncountersOf(patient)
+			for _, id := range t.Events.Code[t.Encounters.First[first]:t.Encounters.First[end]] {
+				if last[id] != patient+1 {
+					counts[id], last[id] = counts[id]+1, patient+1
+				}
+			}
+		}
+		for id, code := range t.Codes {
+			byCode[code] += counts[id]
+		}
+	}
+	return byCode
 }
 
 // stemSets returns, for each system of the data, the codes whose description holds a stem. They come
@@ -109,7 +132,7 @@ func (r *run) whyHidden(code codes.Code, description string, own []codes.Set) st
 	return madeGroup
 }
 
-// recipe returns the columns that enough of some training episodes' patients have, under a mask.
+// recipe returns the columns that enough of some training episodes have, under a mask.
 // Race is never a feature: who counts as a case must not depend on it.
 func (r *run) recipe(training []int32, mask features.Mask, least int) features.Recipe {
 	rules := features.Rules{MinUnits: least, Without: []features.Demographic{features.Race}}

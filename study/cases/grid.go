@@ -29,7 +29,7 @@ type trainingSet struct {
 	// selected is what the selectors chose among the workbench's filtered columns; nil if they were skipped.
 	selected *selection.Result
 	// columns counts the episodes that have each of those columns.
-	columns []tally
+	columns []int
 }
 
 // A workbench holds the paper's cohorts, merged on the union of their codes. No patient with a test
@@ -77,17 +77,18 @@ func (r *run) compare(ctx context.Context) error {
 
 func (r *run) newWorkbench() (b workbench) {
 	ruled := func(i int) bool { return r.episodes[i].marks.Has(cohort.Ruled) }
-	size := paperSizes[probable]
-	candidates := []trainingSet{{name: "minimal", labelling: r.label(r.neverHeld, r.isMinimalCase, size, paperSizes)}}
+	doubled := paperSizes
+	doubled[probable] *= 2
+	candidates := []trainingSet{{name: "minimal", labelling: r.label(r.neverHeld, r.isMinimalCase, paperSizes)}}
 	if len(r.Definition.Rules) > 0 {
 		either := func(i int) bool { return r.isMinimalCase(i) || ruled(i) }
 		candidates = append(candidates,
-			trainingSet{name: "expert", labelling: r.label(r.neverHeld, ruled, size, paperSizes)},
-			trainingSet{name: "both", labelling: r.label(r.neverHeld, either, 2*size, paperSizes)})
+			trainingSet{name: "expert", labelling: r.label(r.neverHeld, ruled, paperSizes)},
+			trainingSet{name: "both", labelling: r.label(r.neverHeld, either, doubled)})
 	}
 	var rows []int32
 	for _, s := range candidates {
-		if cases, controls := r.patientsIn(s.labelling); min(cases, controls) >= fewestCases {
+		if s.fewer() >= fewestCases {
 			b.sources, rows = append(b.sources, s), append(rows, s.rows...)
 		}
 	}
@@ -100,7 +101,7 @@ func (r *run) newWorkbench() (b workbench) {
 // taskOf returns a labelling's rows under a recipe.
 func (r *run) taskOf(ctx context.Context, recipe features.Recipe, l labelling) (learn.Task, error) {
 	x, err := recipe.Matrix(ctx, r.units.Pick(l.rows), 1)
-	return learn.Task{X: x, Y: l.cases, Groups: r.patientsOf(l.rows)}, err
+	return learn.Task{X: x, Y: l.cases}, err
 }
 
 func (r *run) selectIn(ctx context.Context, l labelling, env learn.Env) (*selection.Result, error) {
@@ -124,9 +125,11 @@ func (r *run) selectFeatures(ctx context.Context) (err error) {
 		if s.selected, err = r.selectIn(ctx, s.labelling, r.env()); err != nil {
 			return err
 		}
-		if s.columns, err = r.tallyColumns(ctx, b.filtered, s.rows); err != nil {
+		task, err := r.taskOf(ctx, b.filtered, s.labelling)
+		if err != nil {
 			return err
 		}
+		s.columns = task.X.Counts()
 	}
 	r.Progress("selecting", 1)
 	if len(b.sources) > 1 {
@@ -155,24 +158,25 @@ func (r *run) featureSets() []featureSet {
 	return sets
 }
 
-// A trial is a training set, and the charted episodes on which its models are tested.
+// A trial is a training set, and the episodes that its models score.
 type trial struct {
 	trainingSet
 	tested []int32
 }
 
-// trials returns, for each training source, the trials that together score every test chart. The
-// charts' own source has one for each fold, and is left out if any has too few charts to train on.
+// trials returns, for each training source, the trials that together score the frame, as its intervals
+// need. The charts' own source has one for each fold, and is left out if any has too few charts to train on.
 func (r *run) trials(ctx context.Context) (bySource [][]trial, err error) {
+	inFrame := func(i int) bool { return !r.frame.Episodes[i].Outside }
 	for _, s := range r.bench.sources {
-		bySource = append(bySource, []trial{{s, r.chartsOf(func(i int) bool { return !r.neverHeld(i) })}})
+		bySource = append(bySource, []trial{{s, r.where(inFrame)}})
 	}
 	folds := make([]trial, r.folds)
 	err = parallel.For(ctx, r.Threads, r.folds, func(_, fold int) (err error) {
 		t := &folds[fold]
-		t.name, t.tested = chartsSource, r.chartsOf(func(i int) bool { return int(r.fold[i]) == fold })
-		t.labelling = r.labelByCharts(r.draw(r.chartsOf(r.outsideFold(fold)), mostCharts))
-		if cases, controls := r.patientsIn(t.labelling); min(cases, controls) < fewestCharts {
+		t.name, t.tested = chartsSource, r.where(func(i int) bool { return inFrame(i) && int(max(r.fold[i], 0)) == fold })
+		t.labelling = r.labelByCharts(r.chartsOf(r.outsideFold(fold)), mostCharts)
+		if t.fewer() < fewestCharts {
 			return learn.ErrOneClass
 		}
 		if r.runs(Selection) {

@@ -57,7 +57,7 @@ func (r *run) groupOf(i int) group {
 	return background
 }
 
-// A labelling is some episodes, in the order of their keys, with the labels to train on.
+// A labelling is some episodes of different patients, in the order of their keys, with the labels to train on.
 type labelling struct {
 	rows  []int32
 	cases []bool
@@ -68,27 +68,36 @@ type labelling struct {
 // An allowed says which episodes may be trained on.
 type allowed func(i int) bool
 
-// draw returns up to n of the rows, at random, and leaves the rest behind them.
-func (r *run) draw(rows []int32, n int) []int32 {
+// draw returns up to n of the rows, at random, each of a patient who was not yet taken and now is.
+func (r *run) draw(rows []int32, n int, taken map[uint64]bool) (drawn []int32) {
 	r.sortByKey(rows)
-	return rows[:min(n, len(rows))]
+	for _, row := range rows {
+		if patient := r.episodes[row].patient; len(drawn) < n && !taken[patient] {
+			drawn, taken[patient] = append(drawn, row), true
+		}
+	}
+	return drawn
 }
 
 func (r *run) sortByKey(rows []int32) {
 	slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(r.episodes[a].key, r.episodes[b].key) })
 }
 
-// label draws up to n cases from those that pass a test, and controls from the mimic and
-// background groups.
-func (r *run) label(may allowed, isCase func(i int) bool, n int, sizes groupSizes) labelling {
-	cases := r.where(func(i int) bool { return may(i) && isCase(i) })
-	l := labelling{rows: r.draw(cases, n)}
-	drawnCases, controls := len(l.rows), 0
-	for _, g := range []group{mimic, background} {
-		members := r.where(func(i int) bool { return may(i) && r.groupOf(i) == g })
-		l.rows, controls = slices.Concat(l.rows, r.draw(members, sizes[g])), controls+len(members)
+// label draws cases from those that pass a test, and controls from the mimic and background groups.
+// It takes one episode of a patient, so that a leaf of so many rows describes as many patients.
+func (r *run) label(may allowed, isCase func(i int) bool, sizes groupSizes) (l labelling) {
+	taken := map[uint64]bool{}
+	draw := func(test func(i int) bool, n int) (drawn, all float64) {
+		members := r.where(func(i int) bool { return may(i) && test(i) })
+		rows := r.draw(members, n, taken)
+		l.rows = append(l.rows, rows...)
+		return float64(len(rows)), float64(len(members))
 	}
-	l.offset = math.Log(float64(len(l.rows)-drawnCases)/float64(controls)) - math.Log(float64(drawnCases)/float64(len(cases)))
+	cases, allCases := draw(isCase, sizes[probable])
+	// In long histories nearly everyone has a mimic, so half of the patients are kept for the background.
+	mimics, allMimics := draw(func(i int) bool { return r.groupOf(i) == mimic }, min(sizes[mimic], (r.tally(may).patients-len(taken))/2))
+	others, allOthers := draw(func(i int) bool { return r.groupOf(i) == background }, sizes[background])
+	l.offset = math.Log((mimics+others)/(allMimics+allOthers)) - math.Log(cases/allCases)
 	r.sortByKey(l.rows)
 	for _, row := range l.rows {
 		l.cases = append(l.cases, isCase(int(row)))
@@ -102,27 +111,23 @@ func (r *run) isMinimalCase(i int) bool {
 	return g == probable || g == possible && r.fewProbable
 }
 
-// patientsIn counts the patients behind a labelling's cases, and behind its controls.
-func (r *run) patientsIn(l labelling) (cases, controls int) {
-	seen := map[bool]map[uint64]bool{true: {}, false: {}}
-	for i, row := range l.rows {
-		seen[l.cases[i]][r.episodes[row].patient] = true
-	}
-	return len(seen[true]), len(seen[false])
+// fewer returns the number of a labelling's cases or of its controls, whichever is less.
+func (l labelling) fewer() int {
+	cases := l.caseCount()
+	return min(cases, len(l.rows)-cases)
 }
 
-// task returns a labelling's rows of a matrix that has a row for every episode.
-func (r *run) task(x *learn.Matrix, l labelling) learn.Task {
-	return learn.Task{X: x.Pick(l.rows), Y: l.cases, Groups: r.patientsOf(l.rows)}
+func (l labelling) caseCount() (n int) {
+	for _, isCase := range l.cases {
+		if isCase {
+			n++
+		}
+	}
+	return n
 }
 
-func (r *run) patientsOf(rows []int32) []uint64 {
-	patients := make([]uint64, len(rows))
-	for i, row := range rows {
-		patients[i] = r.episodes[row].patient
-	}
-	return patients
-}
+// task returns the labelling's rows of a matrix that has a row for every episode.
+func (l labelling) task(x *learn.Matrix) learn.Task { return learn.Task{X: x.Pick(l.rows), Y: l.cases} }
 
 // dataOf returns a task as a learner takes it.
 func dataOf(task learn.Task) learn.Data {
@@ -132,5 +137,5 @@ func dataOf(task learn.Task) learn.Data {
 			labels[i] = learn.Case
 		}
 	}
-	return learn.Data{Rows: task.X, Labels: [][]learn.Label{labels}, Groups: task.Groups}
+	return learn.Data{Rows: task.X, Labels: [][]learn.Label{labels}}
 }

@@ -45,13 +45,8 @@ func (r *run) mapSample() (rows []int32) {
 	taken := map[uint64]bool{}
 	for g := range doubtful {
 		member := func(i int) bool { return r.groupOf(i) == g && !r.episodes[i].tested }
-		others, left := r.where(func(i int) bool { return member(i) && !r.labels[i].Answered() }), sizes[g]
-		r.sortByKey(others)
-		for _, row := range append(r.chartsOf(member), others...) {
-			if patient := r.episodes[row].patient; left > 0 && !taken[patient] {
-				rows, taken[patient], left = append(rows, row), true, left-1
-			}
-		}
+		charted := r.draw(r.chartsOf(member), sizes[g], taken)
+		rows = slices.Concat(rows, charted, r.draw(r.where(member), sizes[g]-len(charted), taken))
 	}
 	return rows
 }

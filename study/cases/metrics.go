@@ -70,7 +70,7 @@ type RuleMetrics struct {
 	Accuracy
 }
 
-// A GridCell is one of the paper's models, of which only the charted episodes are scored.
+// A GridCell is one of the paper's models, as the charts judge it.
 type GridCell struct {
 	Source      string        `json:"source"`
 	Features    string        `json:"features"`
@@ -138,14 +138,14 @@ func (r *run) metrics(rule report.Rule) Metrics {
 			t.Validation = "test charts"
 		}
 	}
-	for i, flagged := range r.flaggedCounts(rule, t.Groups) {
+	for i, flagged := range r.flaggedCounts(rule) {
 		t.Rules = append(t.Rules, RuleMetrics{r.verdicts[i].Name, accuracyOf(rule, flagged, r.verdicts[i].accuracy)})
 	}
 	if t.Accuracy = t.Rules[0].Accuracy; r.final != nil {
 		t.Rules, t.Method, t.Threshold = t.Rules[1:], r.Method, r.final.threshold
-		t.TrainRows = rule.Count(len(r.final.training.rows))
-		if rule.Small(len(r.episodes) - len(r.final.training.rows)) {
-			t.TrainRows = report.Suppressed
+		t.TrainRows = rule.Count(len(r.final.training.rows)).Unless(rule.Count(len(r.episodes)-len(r.final.training.rows)), t.TestRows)
+		for _, g := range t.Groups {
+			t.TrainRows = t.TrainRows.Unless(g.Episodes)
 		}
 	}
 	for _, c := range r.bench.cells {
@@ -189,8 +189,10 @@ func (r *run) groupCounts(rule report.Rule) (counts []GroupCount) {
 	for i, e := range r.episodes {
 		tallies[r.groupOf(i)].add(e)
 	}
-	for g, count := range rule.Cross(column(tallies)).Rows {
-		counts = append(counts, GroupCount{groupNames[g], count})
+	// The coded groups sum to a count that other tables show, and so do the rest.
+	coded, rest := rule.Cross(column(tallies[:mimic])), rule.Cross(column(tallies[mimic:]))
+	for g, count := range slices.Concat(coded.Rows, rest.Rows) {
+		counts = append(counts, GroupCount{groupNames[g], count.Unless(coded.Total, rest.Total)})
 	}
 	return counts
 }
@@ -220,16 +222,12 @@ func (r *run) overlapping(rule report.Rule, among []int32, tallies []tally) []re
 }
 
 // flaggedCounts returns the count of each verdict.
-func (r *run) flaggedCounts(rule report.Rule, groups []GroupCount) []report.Count {
+func (r *run) flaggedCounts(rule report.Rule) []report.Count {
 	tallies := make([]tally, len(r.verdicts))
 	for i, v := range r.verdicts {
 		tallies[i] = v.flagged
 	}
-	counts := r.overlapping(rule, r.where(r.flaggedByAny), tallies)
-	if groups[probable].Episodes.Suppressed() != groups[possible].Episodes.Suppressed() { // their sum is the bare code's
-		counts[slices.IndexFunc(r.verdicts, func(v verdict) bool { return v.Name == bareCode })] = report.Suppressed
-	}
-	return counts
+	return r.overlapping(rule, r.where(r.flaggedByAny), tallies)
 }
 
 // years returns the first rule's episodes by year and setting, and their totals by setting.

@@ -31,6 +31,9 @@ const defaultMethod = "auto"
 // Options are the settings of a study. Only Definition is needed.
 type Options struct {
 	Definition *cohort.CaseDefinition
+	// RequireCodes makes it an error if no episode has a code of the treatment or of the mimics. A
+	// definition that is made for many data sets may well name codes that one lacks.
+	RequireCodes bool
 	// RuleOnly applies the rules, or else the bare case codes, and fits nothing.
 	RuleOnly bool
 	// Exposure, if set, counts the flagged episodes that start within Window of each of its codes.

@@ -30,7 +30,7 @@ func TestExactIntervals(t *testing.T) {
 }
 
 func TestParseWindow(t *testing.T) {
-	for text, want := range map[string]Window{"0-2d": {0, 2}, "1d-42d": {1, 42}, " 0 – 0 days": {0, 0}} {
+	for text, want := range map[string]Window{"0-2d": {0, 2}, "1d-42d": {1, 42}, "0 – 0 days": {0, 0}} {
 		if got, err := ParseWindow(text); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}

@@ -2,6 +2,8 @@ package cases
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,6 +91,9 @@ func (r *run) cautionsUnder(rule report.Rule) (cautions []string) {
 	} else {
 		cautions = r.sample.Notes(rule)
 	}
+	for _, set := range r.absentSets() {
+		cautions = append(cautions, fmt.Sprintf("No episode has a %s code of the definition. Check that the data holds such claims.", set.Name()))
+	}
 	if r.RuleOnly {
 		return cautions
 	}
@@ -137,22 +142,22 @@ func (c composer) cohorts() report.Section {
 func (c composer) filterSection() report.Section {
 	list := report.Table{Name: "codes", Caption: "The codes that were filtered", Columns: []string{"Code", "Description", "Why"}}
 	summary := report.Table{Name: "reasons", Caption: "Codes of the data that were filtered", Columns: []string{"Why", "Codes", "Such as"}}
-	var reasons []string
-	byReason := map[string][]string{}
+	counts, named := map[string]int{}, map[string][]string{}
 	for _, removed := range c.filter.removed {
+		if counts[removed.reason]++; c.cells.Small(removed.patients) {
+			list.Note = "Codes that few patients have are named only in the private report."
+			continue
+		}
 		list.Rows = append(list.Rows, []report.Cell{
 			report.Text(removed.code.String()), report.Text(c.describe(removed.code)), report.Text(removed.reason),
 		})
-		if byReason[removed.reason] == nil {
-			reasons = append(reasons, removed.reason)
-		}
-		byReason[removed.reason] = append(byReason[removed.reason], removed.code.Dotted())
+		named[removed.reason] = append(named[removed.reason], removed.code.Dotted())
 	}
 	const examples = 6
-	for _, reason := range reasons {
-		names := byReason[reason]
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		names := named[reason]
 		summary.Rows = append(summary.Rows, []report.Cell{
-			report.Text(reason), report.Number(float64(len(names)), 0), report.Text(strings.Join(names[:min(len(names), examples)], ", ")),
+			report.Text(reason), report.Number(float64(counts[reason]), 0), report.Text(strings.Join(names[:min(len(names), examples)], ", ")),
 		})
 	}
 	unreached := report.Callout{Title: "Codes with no description, which no stem can find", Warning: len(c.Definition.Stems) > 0}
@@ -166,7 +171,7 @@ func (c composer) filterSection() report.Section {
 		report.Paragraph("A model that saw the codes that made its labels would only repeat them. They were removed before codes were " +
 			"rolled up into groups, with every code whose description holds one of the definition's stems."),
 		summary, unreached,
-		report.Section{Title: "Every filtered code", Folded: true, Blocks: []report.Block{list}},
+		report.Section{Title: "The filtered codes", Folded: true, Blocks: []report.Block{list}},
 	}}
 }
 

@@ -186,7 +186,7 @@ func (c composer) selectionSection() report.Section {
 // voteRows lists a cohort's selected features, but for those of too few patients to name.
 func (c composer) voteRows(s trainingSet) (rows [][]report.Cell) {
 	for _, column := range s.selected.WithVotes(c.Votes) {
-		if int(column) < len(s.columns) && s.columns[column].patients < c.cells.Smallest() {
+		if s.columns[column] < c.cells.Smallest() {
 			continue
 		}
 		name, common := c.bench.filtered.Column(int(column)).String(), "no"

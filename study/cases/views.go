@@ -54,18 +54,19 @@ func (f *filtered) score(i int) float64 {
 // fitFiltered fits the views on the minimally curated groups of the allowed episodes.
 func (r *run) fitFiltered(ctx context.Context, may allowed, env learn.Env) (*filtered, error) {
 	sizes := r.sizes(may)
-	f := &filtered{training: r.label(may, r.isMinimalCase, sizes[probable], sizes)}
-	if cases, controls := r.patientsIn(f.training); min(cases, controls) < fewestCases {
-		return nil, fmt.Errorf("too few patients to learn from: %d with a case code and %d controls, where each needs %d.\n"+
-			"Use more data, or apply the rule alone with --rule-only", cases, controls, fewestCases)
+	f := &filtered{training: r.label(may, r.isMinimalCase, sizes)}
+	if cases := f.training.caseCount(); f.training.fewer() < fewestCases {
+		return nil, fmt.Errorf("too few patients to learn from: %d with a case code and %d others, where each needs %d.\n"+
+			"Use more data, or apply the rule alone with --rule-only", cases, len(f.training.rows)-cases, fewestCases)
 	}
 	f.flagged = r.where(func(i int) bool { return may(i) && r.episodes[i].marks.Has(flagging) })
 	r.sortByKey(f.flagged)
 	var err error
-	if f.x, err = r.filteredMatrix(ctx, f); err != nil {
+	f.recipe = r.recipe(f.training.rows, r.filter.mask, r.MinCell).WithFindings()
+	if f.x, err = f.recipe.Matrix(ctx, r.units, r.Threads); err != nil {
 		return nil, err
 	}
-	task, unseen := r.task(f.x, f.training), r.chooseViews(f)
+	task, unseen := f.training.task(f.x), r.chooseViews(f)
 	for v := range f.views {
 		seen := task
 		seen.X = task.X.WithoutColumns(unseen[v])
@@ -74,41 +75,6 @@ func (r *run) fitFiltered(ctx context.Context, may allowed, env learn.Env) (*fil
 		}
 	}
 	return f, nil
-}
-
-// filteredMatrix gives the model its recipe, and returns every episode's row. A column needs MinCell
-// patients, however many episodes they have.
-func (r *run) filteredMatrix(ctx context.Context, f *filtered) (*learn.Matrix, error) {
-	f.recipe = r.recipe(f.training.rows, r.filter.mask, r.MinCell)
-	tallies, err := r.tallyColumns(ctx, f.recipe, f.training.rows)
-	if err != nil {
-		return nil, err
-	}
-	var kept []features.Feature
-	for column, t := range tallies[:len(f.recipe.Codes)] {
-		if t.patients >= r.MinCell {
-			kept = append(kept, f.recipe.Codes[column])
-		}
-	}
-	f.recipe.Codes = kept
-	f.recipe = f.recipe.WithFindings()
-	return f.recipe.Matrix(ctx, r.units, r.Threads)
-}
-
-// tallyColumns counts, for each flag of a recipe, those of some episodes that have it.
-func (r *run) tallyColumns(ctx context.Context, recipe features.Recipe, rows []int32) ([]tally, error) {
-	rows = slices.Sorted(slices.Values(rows))
-	x, err := recipe.Matrix(ctx, r.units.Pick(rows), r.Threads)
-	if err != nil {
-		return nil, err
-	}
-	tallies := make([]tally, x.FlagColumns())
-	for i, row := range rows {
-		for _, column := range x.Flags(i) {
-			tallies[column].add(r.episodes[row])
-		}
-	}
-	return tallies, nil
 }
 
 // fitView fits a view to a task whose rows are the training episodes, and scores every row of x.
@@ -140,18 +106,18 @@ const manyCharts, manyOfEach = 1000, 50
 // many and were drawn alike. It also returns the charts that may weigh the views: those that the new
 // one did not train on.
 func (r *run) withChartView(ctx context.Context, f *filtered, charts []int32) (*filtered, []int32, error) {
-	l, alike := r.labelByCharts(charts), r.sample.Design == review.Random || r.sample.Design == review.Census
-	if cases, controls := r.patientsIn(l); len(charts) < manyCharts || min(cases, controls) < manyOfEach || !alike || r.rare {
+	l, alike := r.labelByCharts(charts, len(charts)), r.sample.Design == review.Random || r.sample.Design == review.Census
+	if len(l.rows) < manyCharts || l.fewer() < manyOfEach || !alike || r.rare {
 		return f, charts, nil
 	}
 	v, with := view{name: "the charts", sd: findingSD}, *f
-	if err := r.fitView(ctx, &v, r.task(f.x, l), f.x, charts, r.env()); err != nil {
+	if err := r.fitView(ctx, &v, l.task(f.x), f.x, l.rows, r.env()); err != nil {
 		return nil, nil, err
 	}
 	var heldOut []int32
 	for i, score := range v.HeldOut {
 		if !math.IsNaN(score) {
-			heldOut = append(heldOut, charts[i])
+			heldOut = append(heldOut, l.rows[i])
 		}
 	}
 	with.views = append(slices.Clone(f.views), v)
