@@ -24,7 +24,8 @@ type parquetLeaf struct {
 	partition string
 }
 
-func openParquet(t *Table, _ Options) error {
+func openParquet(t *Table, _ Options) (err error) {
+	defer recovered(&err)
 	handle, size, err := t.Member.openRandom()
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
 )
 
 // The Parquet library allocates whatever lengths a file states, and may panic on a damaged one. The
@@ -51,7 +52,7 @@ type thriftSkip struct {
 }
 
 // checkParquetPages checks the headers of a column's pages in one row group against the footer.
-func checkParquetPages(file *parquet.File, chunk *format.ColumnMetaData) error {
+func checkParquetPages(file *parquet.File, chunk *format.ColumnMetaData, codec format.CompressionCodec) error {
 	at := chunk.DataPageOffset
 	if chunk.DictionaryPageOffset != 0 {
 		at = chunk.DictionaryPageOffset
@@ -67,27 +68,49 @@ func checkParquetPages(file *parquet.File, chunk *format.ColumnMetaData) error {
 		}
 		size, cells := int64(header.UncompressedPageSize), max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues)
 		at += int64(headerSize)
-		size = max(size, expandedSize(file, at, &header, chunk.Codec))
+		packed := packedBytes(file, at, &header)
+		size = max(size, expandedSize(packed, codec))
 		at += int64(header.CompressedPageSize)
 		if header.CompressedPageSize < 0 || at > end || size > min(chunk.TotalUncompressedSize, maxParquetPage) ||
 			int64(cells) > chunk.NumValues || int64(header.DictionaryPageHeader.V.NumValues) > 8*size {
 			return fmt.Errorf("a page has an impossible size, or more than the limit of %d MiB", maxParquetPage>>20)
 		}
+		if codec == format.Lz4Raw && packed.Size() > 0 {
+			if err := checkLZ4(packed, size); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-// expandedSize returns the size that a page's compressed bytes state for themselves, or 0.
-func expandedSize(file io.ReaderAt, at int64, header *format.PageHeader, codec format.CompressionCodec) int64 {
+// packedBytes returns the compressed part of the page whose body starts at an offset.
+func packedBytes(file io.ReaderAt, at int64, header *format.PageHeader) *io.SectionReader {
 	size := int64(header.CompressedPageSize)
 	if v2 := header.DataPageHeaderV2.V; header.Type == format.DataPageV2 {
 		levels := int64(v2.RepetitionLevelsByteLength) + int64(v2.DefinitionLevelsByteLength)
-		if at, size = at+levels, size-levels; v2.IsCompressed.Valid && !v2.IsCompressed.V {
-			return 0
+		if at, size = at+levels, size-levels; levels < 0 || v2.IsCompressed.Valid && !v2.IsCompressed.V {
+			size = 0
 		}
 	}
-	start := make([]byte, min(max(size, 0), zstd.HeaderMaxSize))
-	_, _ = file.ReadAt(start, at) // The library will meet the same error.
+	return io.NewSectionReader(file, at, max(size, 0))
+}
+
+// checkLZ4 expands a page once in advance. The library takes any error of LZ4's for a lack of room,
+// and would double its buffer until memory ran out.
+func checkLZ4(packed *io.SectionReader, size int64) error {
+	const mostExpansion = 256
+	data, err := io.ReadAll(packed)
+	if err == nil {
+		_, err = lz4.UncompressBlock(data, make([]byte, min(size, mostExpansion*packed.Size())))
+	}
+	return err
+}
+
+// expandedSize returns the size that a page's compressed bytes state for themselves, or 0.
+func expandedSize(packed *io.SectionReader, codec format.CompressionCodec) int64 {
+	start := make([]byte, min(packed.Size(), zstd.HeaderMaxSize))
+	_, _ = packed.ReadAt(start, 0) // The library will meet the same error.
 	var stated uint64
 	var frame zstd.Header
 	if codec == format.Snappy {

@@ -86,7 +86,8 @@ func (k *parquetCursor) read(c *parquetCells, run parquetRun) (err error) {
 	c.index = resize(c.index, run.rows)[:0]
 	group := k.file.RowGroups()[run.group]
 	if run.inGroup == 0 {
-		if err := checkParquetPages(k.file, &k.file.Metadata().RowGroups[run.group].Columns[k.column.Index()].MetaData); err != nil {
+		chunk := &k.file.Metadata().RowGroups[run.group].Columns[k.column.Index()].MetaData
+		if err := checkParquetPages(k.file, chunk, k.column.Compression().CompressionCodec()); err != nil {
 			return damaged(err)
 		}
 		k.pages, k.dictionary = group.ColumnChunks()[k.column.Index()].Pages(), nil
