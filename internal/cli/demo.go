@@ -96,9 +96,9 @@ func (f *demoFlags) risk(ctx context.Context, app *app) (*risk.Result, error) {
 
 // demoCases finds anaphylaxis, with the simulation's truth as the charts.
 func demoCases(ctx context.Context, app *app) (*cases.Result, error) {
-	const members, testShare = 6000, 0.5
+	const members, rate, testShare = 6000, 0.015, 0.5
 	population := simulate.PopulationOptions{Options: simulate.Options{Patients: members, Seed: app.seed, Threads: app.threads}}
-	data, err := simulate.NewAnaphylaxis(simulate.AnaphylaxisOptions{PopulationOptions: population})
+	data, err := simulate.NewAnaphylaxis(simulate.AnaphylaxisOptions{PopulationOptions: population, Rate: rate})
 	if err != nil {
 		return nil, err
 	}

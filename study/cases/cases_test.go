@@ -155,12 +155,12 @@ func TestNoFeatureGivesTheDefinitionAway(t *testing.T) {
 
 // Five episodes with a cut code are set aside. Their count must not follow from the others'.
 func TestASmallGroupStaysHidden(t *testing.T) {
-	rows := "patient,system,code\n"
+	rows := []byte("patient,system,code\n")
 	for i, code := range slices.Concat(slices.Repeat([]string{"I110", "R05", "R51", "R05"}, 40), slices.Repeat([]string{"I11"}, 5)) {
-		rows += fmt.Sprintf("%d,icd10cm,%s\n%[1]d,drug,d%[3]d\n", i, code, i%3)
+		rows = fmt.Appendf(rows, "%d,icd10cm,%s\n%[1]d,drug,d%[3]d\n", i, code, i%3)
 	}
 	path := filepath.Join(t.TempDir(), "visits.csv")
-	if err := os.WriteFile(path, []byte(rows), 0o600); err != nil {
+	if err := os.WriteFile(path, rows, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	d := must(cohort.NewCases(must(codes.ParseSet("icd10cm:I110")), codes.Set{}, codes.Set{}))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/projection"
 )
 
@@ -20,7 +21,7 @@ type atlas struct {
 
 func (r *run) drawMaps(ctx context.Context) error {
 	r.atlas.rows = r.mapSample()
-	x, err := r.recipe(r.atlas.rows, r.filter.mask, fewestEpisodes).Matrix(ctx, r.units.Pick(r.atlas.rows), r.Threads)
+	x, err := r.recipe(r.atlas.rows, r.filter.mask, fewestEpisodes).Without(features.Sex).Matrix(ctx, r.units.Pick(r.atlas.rows), r.Threads)
 	if err != nil {
 		return err
 	}

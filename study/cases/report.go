@@ -61,13 +61,15 @@ func (c composer) cards() report.Cards {
 		}
 		return all[1].Name + ": " + value(all[1].Accuracy)
 	}
-	cards := report.Cards{{
-		Label: "Episodes flagged by the " + first.Name, Value: first.Flagged, Beside: beside(func(a Accuracy) string { return a.Flagged.String() }),
-	}}
+	var cards report.Cards
+	for _, r := range all[:min(len(all), 4)] {
+		cards = append(cards, report.Card{Label: "Flagged by the " + r.Name, Value: r.Flagged, Beside: "episodes"})
+	}
 	if !c.sample.Representative() {
 		return cards
 	}
-	return append(cards,
+	cards[0].Beside = beside(func(a Accuracy) string { return a.Flagged.String() })
+	return append(cards[:1],
 		report.Card{Label: "PPV", Value: first.PPV, Beside: beside(func(a Accuracy) string { return a.PPV.Brief() })},
 		report.Card{Label: "Sensitivity", Value: first.Sensitivity, Beside: beside(func(a Accuracy) string { return a.Sensitivity.Brief() })},
 		report.Card{Label: "AUC", Value: first.AUC, Beside: beside(func(a Accuracy) string { return a.AUC.Brief() })})

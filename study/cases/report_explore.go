@@ -134,16 +134,21 @@ func (c composer) importanceTable() report.Table {
 // settingTable gives each code's PPV within each setting or, without charts, its flagged episodes there.
 func (c composer) settingTable() report.Table {
 	table := report.Table{Name: "by setting", Caption: "Episodes with each code that the model flags, by setting", Columns: []string{"Code"}}
-	table.Columns = append(table.Columns, c.m.Settings...)
+	for _, setting := range c.m.Settings {
+		table.Columns = append(table.Columns, strings.Replace(setting, "unknown", "unknown setting", 1))
+	}
 	if c.sample.Representative() {
 		table.Caption = "PPV of each code within each setting"
 		table.Note = "The share of true cases among the frame's episodes with the code. Where no such episode has a chart, it is n/a."
 	}
 	for _, code := range c.salient {
 		row := []report.Cell{report.Text(code.words)}
+		// Other tables may show all that the model flags, and all that have the code.
+		onlyFlagged := c.cells.Count(c.tally(func(i int) bool { return c.frame.Model.Flags[i] && !code.answers[i] }).patients)
+		onlyCoded := c.cells.Count(c.tally(func(i int) bool { return !c.frame.Model.Flags[i] && code.answers[i] }).patients)
 		for s, count := range c.cells.Cross(column(code.flagged)).Rows {
 			if code.ppv == nil {
-				row = append(row, count)
+				row = append(row, count.Unless(onlyFlagged, onlyCoded))
 			} else {
 				row = append(row, code.ppv[s].Under(c.cells))
 			}
