@@ -7,4 +7,7 @@
 // A [Design] says who is studied, and for a forecast from when. [Design.Admit] applies it to a table,
 // by the enrolment and deaths that [Follow] reads, and [Roll.Courses] adds each patient's outcome.
 // An [Attrition] counts those left out at each step, and [Weights] makes up for those who were lost.
+//
+// For case finding, a [CaseDefinition] adds case, treatment and mimic codes to such rules, and marks
+// the episodes that [JoinEpisodes] gives.
 package cohort

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
@@ -113,17 +114,9 @@ func (f *riskFlags) run(ctx context.Context, app *app, options risk.Options, pat
 		return err
 	}
 	defer out.Discard()
-	if options.Vocab, err = f.loadVocab(ctx); err != nil {
+	var data claims.Source
+	if options.Vocab, data, options.Test, err = f.readInputs(ctx, app, paths); err != nil {
 		return err
-	}
-	data, err := f.read(ctx, app, options.Vocab, paths)
-	if err != nil {
-		return err
-	}
-	if len(f.test) > 0 {
-		if options.Test, err = f.read(ctx, app, options.Vocab, f.test); err != nil {
-			return err
-		}
 	}
 	result, err := risk.Run(ctx, data, options)
 	if err != nil {

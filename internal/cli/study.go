@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
 	"github.com/claimml/claimml/learn/methods"
 	"github.com/claimml/claimml/report"
@@ -50,6 +51,17 @@ func (s *studyFlags) parseSettings() (map[string]string, error) {
 		settings[strings.TrimSpace(key)] = strings.TrimSpace(value)
 	}
 	return settings, nil
+}
+
+// readInputs reads the code tables, DATA and, if there is any, the data of --test.
+func (s *studyFlags) readInputs(ctx context.Context, app *app, paths []string) (vocab *codes.Vocab, data, test claims.Source, err error) {
+	if vocab, err = s.loadVocab(ctx); err == nil {
+		data, err = s.read(ctx, app, vocab, paths)
+	}
+	if err == nil && len(s.test) > 0 {
+		test, err = s.read(ctx, app, vocab, s.test)
+	}
+	return vocab, data, test, err
 }
 
 // names returns the words of a list flag, in lower case and without blanks.
