@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ type predictFlags struct {
 	force, explain bool
 }
 
+// otherFormats are the endings under which a CSV file would not open, or would pass for a public result.
+var otherFormats = []string{".xlsx", ".xls", ".sas7bdat", ".dta", ".rds", ".feather", ".json", ".zip", ".html", ".claimml"}
+
 func newPredictCommand(app *app) *cobra.Command {
 	var f predictFlags
 	command := &cobra.Command{
@@ -41,6 +45,8 @@ The file has the columns patient, encounter, date, target and probability. Only 
 			switch {
 			case f.out == "":
 				return usagef("name the file for the scores with --out, such as --out scores.csv")
+			case slices.Contains(otherFormats, strings.ToLower(filepath.Ext(f.out))):
+				return usagef("--out %s: scores are written as CSV or Parquet. End the name with .csv, .csv.gz or .parquet", f.out)
 			case f.at != "last" && f.at != "each":
 				return usagef("--at %s: give last or each", f.at)
 			}
