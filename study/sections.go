@@ -221,8 +221,7 @@ func (f *Findings) scoredName() string {
 
 func (f *Findings) whyUnscored() string {
 	if f.shielded {
-		return "The counts and charts are in the private copy alone: beside another target's, they would give away a small count. " +
-			"A run with this target alone shows them."
+		return "The counts and charts are in the private copy alone: beside another target's, they would give away a small count."
 	}
 	if f.sets[f.scoredSet].Cases.Suppressed() {
 		return "The cases or controls are too few for this copy of the report to show any figure. The private copy has them."

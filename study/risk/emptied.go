@@ -1,31 +1,77 @@
 package risk
 
 import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/claimml/claimml/cohort"
 	"github.com/claimml/claimml/features"
 	"github.com/claimml/claimml/learn"
 )
 
-// emptinessTells reports whether a model would learn that a record with no code is a case. Every
-// case has a code, so only the mask can have emptied theirs. A handful teach a model nothing.
-func (r *run) emptinessTells(view *features.View, o outcomes) bool {
-	const notable, lopsided = 0.02, 2
-	all, empty := o.count(), classes{}
-	for row, label := range o.labels {
-		if label == learn.Case && view.Empty(row) {
-			empty.cases++
-		}
+// emptiedCases returns the cases whom the mask leaves with no code, if a model would learn from them
+// that an empty record is a case. Every case has a code, so only the mask can have emptied theirs.
+func emptiedCases(view *features.View, o outcomes) []int32 {
+	const lopsided = 2
+	empty := func(label learn.Label) []int32 {
+		return rowsWhere(len(o.labels), func(row int) bool { return o.labels[row] == label && view.Empty(row) })
 	}
-	share := float64(empty.cases) / float64(all.cases)
-	if empty.cases < r.leastCases() || share < notable {
-		return false
+	cases, all := empty(learn.Case), o.count()
+	if len(cases) == 0 || len(cases)*all.controls <= lopsided*len(empty(learn.Control))*all.cases {
+		return nil
 	}
-	for row, label := range o.labels {
-		if label == learn.Control && view.Empty(row) {
-			empty.controls++
-		}
+	return cases
+}
+
+// manyEmptied reports whether the emptied cases are too many to stay in the study, whose figures they would distort.
+func (r *run) manyEmptied(view *features.View, o outcomes) bool {
+	const notable = 0.02
+	emptied := len(emptiedCases(view, o))
+	return emptied >= r.leastCases() && float64(emptied) >= notable*float64(o.count().cases)
+}
+
+// findEmptied notes the few emptied cases that the fit can do without, given the training side's outcomes.
+func (f *fitting) findEmptied(o outcomes) {
+	r := f.run
+	if r.IsForecast() {
+		return
 	}
-	return share*float64(all.controls) > lopsided*float64(empty.controls)
+	emptied := emptiedCases(r.train.View(r.mask(f.Outcome)), o)
+	// With no test set, the tables count only the fitted rows, and would give a small number away.
+	if f.train.cases-len(emptied) >= r.leastCases() && (r.test != nil || !r.rule().Small(len(emptied))) {
+		f.emptied = emptied
+	}
+}
+
+// spareEmptied takes those cases out of the training sample. They stay in the cohort and the test
+// set, where they cannot flatter a model that never saw their like.
+func (f *fitting) spareEmptied() {
+	f.spared = true
+	f.training = f.training.pick(rowsWhere(len(f.training.rows), func(i int) bool {
+		_, emptied := slices.BinarySearch(f.emptied, f.training.rows[i])
+		return !emptied
+	}))
+}
+
+// learnedEmptiness reports whether the model gives the emptied cases far higher odds than their age and sex do.
+func (f *fitting) learnedEmptiness(ctx context.Context) (bool, error) {
+	const oddsRatio = 1.5
+	if f.spared || len(f.emptied) == 0 {
+		return false, nil
+	}
+	empty := sample{units: f.run.train.Pick(f.emptied)}
+	if err := empty.apply(ctx, f.Recipe, f.env.Threads); err != nil {
+		return false, err
+	}
+	risks, err := f.risks(ctx, empty.X)
+	if err != nil {
+		return false, err
+	}
+	plain := f.baseline.risks(empty.units, empty.units.View(f.Recipe.Mask))
+	return learn.Logit(stat.Mean(risks, nil))-learn.Logit(stat.Mean(plain, nil)) > math.Log(oddsRatio), nil
 }
 
 // dropEmpty leaves out the units that have no code in the view. Controls go as well as cases, so that

@@ -33,6 +33,21 @@ func TestAnEmptiedRecordIsNoSignOfACase(t *testing.T) {
 	}
 }
 
+func TestAFewEmptiedCasesStayInTheCohortAndTeachNothing(t *testing.T) {
+	var records []record
+	for i := range 8000 { // a quarter are cases, whatever their other code
+		records = append(records, record{i, 30, claims.Female, []string{[]string{"5300", "4019", "2449"}[i%3], "4280"}[:1+i%4/3]})
+	}
+	records = withOnly(records, 30, "4280")
+	result := must(Run(t.Context(), sourceOf(records), Options{Targets: []codes.Set{target}}))
+	if cases, _ := result.Metrics().Targets[0].Cases.Value(); cases != 2030 {
+		t.Errorf("%d cases, want all 2,030", cases)
+	}
+	if risk := must(result.Model.Predict(t.Context(), sourceOf(withOnly(nil, 1))))[0].Probability; risk > 0.3 {
+		t.Errorf("a member with no claim has the risk %.2f, want about 0.25", risk)
+	}
+}
+
 func TestEmptyRecordsStayWhereTheyTellNothing(t *testing.T) {
 	for name, records := range map[string][]record{
 		"a handful":             withOnly(randomRecords(3000), 5, "4280"),

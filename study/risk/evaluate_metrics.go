@@ -173,7 +173,10 @@ func (e *evaluation) validation(t *evaluated, rule report.Rule) Validation {
 	for _, figure := range keptFigures {
 		now, _ := figure.of(&v.Performance).Estimate()
 		v.Original[figure.key] = figure.format(original(figure.key))
-		v.Change[figure.key] = figure.format(less(now, original(figure.key))).Unless(v.TestCases)
+		v.Change[figure.key] = figure.format(less(now, original(figure.key)))
+		if _, known := figure.of(&v.Performance).Estimate(); !known {
+			v.Change[figure.key] = v.Change[figure.key].Unless(v.TestCases)
+		}
 	}
 	v.Original[baselineAUCKey] = report.Decimal(original(baselineAUCKey), 3)
 

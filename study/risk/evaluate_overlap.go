@@ -64,7 +64,7 @@ func (m EvaluationMetrics) overlapText() string {
 	case shown && n == 0:
 		return "No patient has the id of one that the model was fitted to."
 	}
-	return capital(many(m.LeftOut)) + " patients were left out, since the model was fitted to them."
+	return capital(m.LeftOut.InWords()) + " patients were left out, since the model was fitted to them."
 }
 
 // caution returns why the figures may be too good, or "".

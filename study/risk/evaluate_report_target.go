@@ -28,7 +28,7 @@ func (t targetReporter) inFull() bool { return len(t.whole.targets) <= mostInFul
 
 func (t targetReporter) firstScreen(design string, commonCautions []string) []report.Block {
 	v := t.figures
-	text := fmt.Sprintf("The saved model (%s) was applied, unchanged, to %s patients, of whom %s are cases. %s", t.Method, many(v.Rows), many(v.Cases), design)
+	text := fmt.Sprintf("The saved model (%s) was applied, unchanged, to %s patients, among whom are %s cases. %s", t.Method, v.Rows.InWords(), v.Cases.InWords(), design)
 	var cards report.Cards
 	if v.scored() {
 		inStudy := func(key string) string { return "Study: " + v.Original[key].Brief() }

@@ -34,6 +34,8 @@ type Target struct {
 	// withheldSteps says which of the target's own steps of attrition other targets would give away.
 	withheldSteps []bool
 	members       members
+	// spared says that some emptied cases were kept out of the fit.
+	spared bool
 
 	scored    scores
 	suspects  []suspect
@@ -64,8 +66,13 @@ type fitting struct {
 	run               *run
 	env               learn.Env
 	training, testing sample
-	view              *features.View          // of training
-	extents           map[int]features.Extent // by column, as they are needed
+	// cohortRows are the training patients, with any that the fit is spared.
+	cohortRows study.Rows
+	// emptied lists the rows of the training side that the fit may be spared.
+	emptied  []int32
+	baseline baseline
+	view     *features.View          // of training
+	extents  map[int]features.Extent // by column, as they are needed
 }
 
 func (r *run) fit(ctx context.Context, target model.Target, env learn.Env, progress func(share float64)) (*Target, error) {
@@ -101,7 +108,24 @@ func (f *fitting) makeFeatures(ctx context.Context) error {
 		return err
 	}
 	f.train, f.training, f.flow = outcomes.count(), outcomes.known(r.train), outcomes.flow
+	f.cohortRows = studyRows(f.training, f.training.units.View(r.mask(f.Outcome)))
 	f.members.add(outcomes)
+	// The default method seldom learns from so few, and is checked afterwards. Others may memorise them.
+	if f.findEmptied(outcomes); len(f.emptied) > 0 && r.Method != DefaultMethod {
+		f.spareEmptied()
+	}
+	if r.test != nil {
+		if outcomes, err = r.testPopulation.label(ctx, r.test, f.Target.Target); err != nil {
+			return fmt.Errorf("in the test set, %w", err)
+		}
+		f.test, f.testing, f.flow = outcomes.count(), outcomes.known(r.test), f.flow.plus(outcomes.flow)
+		f.members.add(outcomes)
+	}
+	return f.makeMatrices(ctx)
+}
+
+func (f *fitting) makeMatrices(ctx context.Context) error {
+	r := f.run
 	f.view = f.training.units.View(r.mask(f.Outcome))
 	f.Recipe = features.Learn(f.view, features.Rules{MinUnits: r.leastPatients(r.Method), Without: r.Without})
 	f.Recipe.Levels = r.train.Levels() // the same for every target, whoever lacks a label
@@ -112,21 +136,27 @@ func (f *fitting) makeFeatures(ctx context.Context) error {
 	if err := f.training.apply(ctx, f.Recipe, f.env.Threads); err != nil || r.test == nil {
 		return err
 	}
-	if outcomes, err = r.testPopulation.label(ctx, r.test, f.Target.Target); err != nil {
-		return fmt.Errorf("in the test set, %w", err)
-	}
-	f.test, f.testing, f.flow = outcomes.count(), outcomes.known(r.test), f.flow.plus(outcomes.flow)
-	f.members.add(outcomes)
 	return f.testing.apply(ctx, f.Recipe, f.env.Threads)
 }
 
+// learn fits the model and the baseline, and does so again without the emptied cases if the model learned from them.
 func (f *fitting) learn(ctx context.Context, env learn.Env) error {
 	fit, err := f.run.learner.Fit(ctx, f.training.data(), env)
 	if err != nil {
 		return err
 	}
 	f.Predictor, f.findings = fit.Predictor, fit.Labels[0]
-	return nil
+	if f.baseline, err = fitBaseline(ctx, f.training, f.view, f.run.IsForecast(), f.run.rule()); err != nil {
+		return err
+	}
+	if learned, err := f.learnedEmptiness(ctx); err != nil || !learned {
+		return err
+	}
+	f.spareEmptied()
+	if err := f.makeMatrices(ctx); err != nil {
+		return err
+	}
+	return f.learn(ctx, env)
 }
 
 func (f *fitting) risks(ctx context.Context, x *learn.Matrix) ([]float64, error) {
@@ -166,10 +196,6 @@ func (f *fitting) evaluate(ctx context.Context) error {
 	r := f.run
 	heldRows, heldRisks := f.heldOut()
 	held := scores{r.train, pick(f.training.rows, heldRows), pick(f.training.Y, heldRows), heldRisks, pick(f.training.Weights, heldRows)}
-	baseline, err := fitBaseline(ctx, f.training, f.view, r.IsForecast(), r.rule())
-	if err != nil {
-		return err
-	}
 	flagFrom, err := threshold(held)
 	if err != nil {
 		return err
@@ -189,9 +215,9 @@ func (f *fitting) evaluate(ctx context.Context) error {
 	default:
 		scored, f.scored = f.training.pick(heldRows), held
 	}
-	outcome := r.outcome(f.Target, scored, baseline, flagFrom)
+	outcome := r.outcome(f.Target, scored, f.baseline, flagFrom)
 	if r.test != nil {
-		outcome.Train = studyRows(f.training, f.view)
+		outcome.Train = f.cohortRows
 	} else {
 		outcome.Train, outcome.Test, outcome.Internal = outcome.Test, study.Rows{}, f.findings.HeldOutBy
 	}
@@ -201,7 +227,7 @@ func (f *fitting) evaluate(ctx context.Context) error {
 	if r.test == nil {
 		f.countAllTraining()
 	}
-	f.Reference = &model.TargetReference{Description: f.Description, Validation: f.Evaluation.Public.Validation, Threshold: flagFrom, Baseline: baseline}
+	f.Reference = &model.TargetReference{Description: f.Description, Validation: f.Evaluation.Public.Validation, Threshold: flagFrom, Baseline: f.baseline}
 	return nil
 }
 

@@ -78,6 +78,9 @@ func TestAFewCutCodesDoNotShowBesideAnotherTarget(t *testing.T) {
 	if _, kept := result.Model.Targets[0].Reference.Figures[prevalenceKey]; kept {
 		t.Error("the model keeps the prevalence")
 	}
+	if _, known := evaluated[0].Change[aucKey].Estimate(); !known {
+		t.Error("the evaluation does not compare the AUC, which both show")
+	}
 	if rows, _ := studied[1].Rows.Value(); rows != len(records) || studied[1].Bins == nil {
 		t.Errorf("the other target shows %d patients and the bands %v", rows, studied[1].Bins)
 	}

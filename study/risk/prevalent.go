@@ -20,7 +20,7 @@ func (r *run) define(ctx context.Context, outcome *cohort.Definition) (model.Tar
 		target.Recipe.Mask = r.mask(outcome)
 		labelled, err := r.population.label(ctx, r.train, target)
 		view := r.train.View(target.Recipe.Mask)
-		if target.NeedsCode = err == nil && r.emptinessTells(view, labelled); target.NeedsCode {
+		if target.NeedsCode = err == nil && r.manyEmptied(view, labelled); target.NeedsCode {
 			labelled.dropEmpty(view)
 		}
 		return target, labelled, err

@@ -105,13 +105,13 @@ func (c composer) commonCautions() []string {
 func (c composer) whom(f *study.Findings) string {
 	switch {
 	case c.test == nil:
-		return fmt.Sprintf("trained on %s patients, with no test set (the figures are by %s)", many(f.TrainRows), f.Validation)
+		return fmt.Sprintf("trained on %s patients, with no test set (the figures are by %s)", f.TrainRows.InWords(), f.Validation)
 	case c.TestFrom != nil:
-		return fmt.Sprintf("trained on %s patients and tested on %s others at a later time", many(f.TrainRows), many(f.TestRows))
+		return fmt.Sprintf("trained on %s patients and tested on %s others at a later time", f.TrainRows.InWords(), f.TestRows.InWords())
 	case c.Test != nil:
-		return fmt.Sprintf("trained on %s patients and tested on %s others from separate data", many(f.TrainRows), many(f.TestRows))
+		return fmt.Sprintf("trained on %s patients and tested on %s others from separate data", f.TrainRows.InWords(), f.TestRows.InWords())
 	}
-	return fmt.Sprintf("trained on %s patients and tested on %s others, set aside at random", many(f.TrainRows), many(f.TestRows))
+	return fmt.Sprintf("trained on %s patients and tested on %s others, set aside at random", f.TrainRows.InWords(), f.TestRows.InWords())
 }
 
 // cohortText says who was studied, without a horizon, if not everyone.
@@ -120,14 +120,6 @@ func (c composer) cohortText() string {
 		return ""
 	}
 	return " The patients are those who " + c.met(c.Cohort) + "."
-}
-
-// many words a count within a sentence, where a bare asterisk would not read.
-func many(count report.Count) string {
-	if count.Suppressed() {
-		return "a suppressed number of"
-	}
-	return count.String()
 }
 
 func (c composer) overview(m Metrics) []report.Block {

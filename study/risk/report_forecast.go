@@ -143,7 +143,7 @@ func (t targetComposer) followUpCautions() []string {
 func (t targetComposer) followUp() []report.Block {
 	var notes []string
 	if died := t.figures.Died; died != nil && !isDeath(t.Outcome) {
-		notes = append(notes, fmt.Sprintf("Death is a competing event: %s controls died within the horizon.", many(*died)))
+		notes = append(notes, fmt.Sprintf("Death is a competing event: %s controls died within the horizon.", died.InWords()))
 	}
 	if t.flow.all[cohort.Lost] > 0 {
 		notes = append(notes, "Counts are of patients. Rates, curves and the model weigh each by the inverse chance of remaining enrolled.")

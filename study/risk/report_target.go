@@ -97,6 +97,10 @@ func (t targetComposer) sections() []report.Section {
 		cohort.Blocks = append(cohort.Blocks, t.followUp()...)
 	}
 	cohort.Blocks = append(cohort.Blocks, f.CohortTable())
+	if t.spared {
+		cohort.Blocks = append(cohort.Blocks, report.Note("A few training cases have no code but the target's. "+
+			"They are in the cohort, but the fit left them out, so that it could not learn that an empty record is a case."))
+	}
 	if t.whole.test == nil && len(t.scored.rows) < t.train.labelled() {
 		cohort.Blocks = append(cohort.Blocks, report.Note("This table and the figures cover the training patients who got a score by "+f.Validation+"."))
 	}
