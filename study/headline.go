@@ -60,10 +60,10 @@ func (f *Findings) Cautions() []string {
 			add("The model is not shown to beat %s alone: its gain in AUC is %v.", b.Name, b.Gain)
 		}
 	}
-	if side := strayFromOne(f.ObservedOverExpected, 1.1); side != 0 {
+	if side := strayFromOne(f.ObservedOverExpected); side != 0 {
 		add("Predicted risks are too %s: observed over expected is %v.", bySide(side, "high", "low"), f.ObservedOverExpected)
 	}
-	if side := strayFromOne(f.Slope, 1.1); side != 0 {
+	if side := strayFromOne(f.Slope); side != 0 {
 		add("Predicted risks are too %s: the calibration slope is %v.", bySide(side, "extreme", "close together"), f.Slope)
 	}
 	var groups []string
@@ -73,7 +73,7 @@ func (f *Findings) Cautions() []string {
 			groups = append(groups, fmt.Sprintf("%s %s (%s)", strings.ToLower(s.Trait), s.Level, s.ObservedOverExpected.Brief()))
 		}
 	}
-	if len(groups) > 0 && strayFromOne(f.ObservedOverExpected, 1.1) == 0 {
+	if len(groups) > 0 && strayFromOne(f.ObservedOverExpected) == 0 {
 		add("Observed over expected is far from 1 for %s.", inWords(groups))
 	}
 	return cautions
@@ -81,12 +81,13 @@ func (f *Findings) Cautions() []string {
 
 // Miscalibrated reports whether the mean risk or the slope is shown to be off, as [Findings.Cautions] then says.
 func (f *Findings) Miscalibrated() bool {
-	return strayFromOne(f.ObservedOverExpected, 1.1) != 0 || strayFromOne(f.Slope, 1.1) != 0
+	return strayFromOne(f.ObservedOverExpected) != 0 || strayFromOne(f.Slope) != 0
 }
 
-// strayFromOne returns -1 or 1 if a figure is below or above 1 by more than the factor, and its
+// strayFromOne returns -1 or 1 if a figure is below or above 1 by more than a tenth, and its
 // interval leaves 1 out; otherwise 0.
-func strayFromOne(figure report.Figure, factor float64) int {
+func strayFromOne(figure report.Figure) int {
+	const factor = 1.1
 	switch e, _ := figure.Estimate(); {
 	case e.Value > factor && e.Low > 1:
 		return 1

@@ -85,7 +85,7 @@ func (run Run) publicCommand() []string {
 			command[i] = strings.TrimSuffix(word, value) + unnamedFiles
 		}
 	}
-	return slices.CompactFunc(command, func(a, b string) bool { return a == unnamedFiles && a == b })
+	return slices.CompactFunc(command, func(a, b string) bool { return a == unnamedFiles && b == unnamedFiles })
 }
 
 func checksums(origin claims.Origin) []Checksum {
