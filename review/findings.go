@@ -69,9 +69,8 @@ func (s *Sample) Findings(rule report.Rule) Findings {
 	// The size of a wave is known, so the counts are parts of a total.
 	counts := rule.Parts(s.Charts[:]...)
 	f.Charts = ChartCounts{counts[Case], counts[NonCase], counts[Unsure], counts[Unavailable], counts[Unreviewed]}
-	for _, c := range s.frame.Classifiers() {
-		a := s.judge(c)
-		hidden := rule.Small(a.TruePositives, a.FalsePositives, a.FalseNegatives, a.TrueNegatives)
+	for _, a := range s.Accuracies() {
+		hidden := rule.Small(a.TruePositives, a.FalsePositives, a.FalseNegatives, a.TrueNegatives) || rule.Small(a.differences...)
 		count := func(n int) report.Count {
 			if hidden {
 				return report.Suppressed

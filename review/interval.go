@@ -182,7 +182,7 @@ func intervalOf(value float64, values []float64) metrics.Estimate {
 }
 
 // revealed returns the counts of charts that a ratio gives away: those of the cases and the
-// non-cases, and its own if its charts weigh the same.
+// non-cases, its denominator, and its two cells if its charts weigh the same.
 func (t *tabulation) revealed(r ratio) []int {
 	const same = 1e-6
 	var counts cells
@@ -196,6 +196,8 @@ func (t *tabulation) revealed(r ratio) []int {
 		}
 	}
 	revealed := []int{int(counts[truePositive] + counts[falseNegative]), int(counts[falsePositive] + counts[trueNegative])}
+	// A figure of a few charts tells their labels, and its interval their number, whatever they weigh.
+	revealed = append(revealed, int(counts[r.part]+counts[r.rest]))
 	if most-least < same*most {
 		revealed = append(revealed, int(counts[r.part]), int(counts[r.rest]))
 	}

@@ -2,6 +2,7 @@ package review
 
 import (
 	"math"
+	"slices"
 
 	"github.com/claimml/claimml/metrics"
 	"github.com/claimml/claimml/report"
@@ -54,6 +55,9 @@ type Accuracy struct {
 	PPV, Sensitivity, Specificity, NPV Figure
 	// AUC is that of its scores or, if it has none, of its flags.
 	AUC Figure
+
+	// differences are the numbers of charts by which it differs from rules that hold it, or that it holds.
+	differences []int
 }
 
 // The cells of the table of flag against label.
@@ -93,6 +97,45 @@ func (s *Sample) Judge(c Classifier) (Accuracy, error) {
 		return Accuracy{}, err
 	}
 	return s.judge(c), nil
+}
+
+// Accuracies judges each of [Frame.Classifiers], so that their figures are safe to show together.
+// Where one flags all that another does, their tables differ by a count of charts. The later rule
+// then gives way, and the model to any rule.
+func (s *Sample) Accuracies() []Accuracy {
+	classifiers := s.frame.Classifiers()
+	all, models := make([]Accuracy, len(classifiers)), len(classifiers)-len(s.frame.Rules)
+	for k, c := range classifiers {
+		all[k] = s.judge(c)
+	}
+	for k := range all {
+		a := &all[k]
+		for other := models; other < len(all); other++ {
+			if (other < k || k < models) && s.nested(classifiers[k].Flags, classifiers[other].Flags) {
+				cases, nonCases := a.TruePositives-all[other].TruePositives, a.FalsePositives-all[other].FalsePositives
+				a.differences = append(a.differences, max(cases, -cases), max(nonCases, -nonCases))
+			}
+		}
+		if s.Design == Stratified {
+			continue
+		}
+		figures := []*Figure{&a.PPV, &a.Sensitivity, &a.Specificity, &a.NPV}
+		if classifiers[k].Scores == nil {
+			figures = append(figures, &a.AUC)
+		}
+		for _, f := range figures {
+			f.counts = slices.Concat(f.counts, a.differences)
+		}
+	}
+	return all
+}
+
+// nested reports whether, in the frame, one of two classifiers flags all that the other does.
+func (s *Sample) nested(a, b []bool) bool {
+	exceeds := func(a, b []bool) bool {
+		return slices.ContainsFunc(s.members, func(episode int) bool { return a[episode] && !b[episode] })
+	}
+	return !exceeds(a, b) || !exceeds(b, a)
 }
 
 func (s *Sample) judge(c Classifier) Accuracy {

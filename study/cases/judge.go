@@ -33,18 +33,18 @@ func (r *run) judge(ctx context.Context) (err error) {
 	if r.sample, err = review.NewSample(r.frame, r.Waves, r.labels); err != nil {
 		return err
 	}
-	for _, c := range r.frame.Classifiers() {
+	var accuracies []review.Accuracy
+	if r.sample.Representative() {
+		accuracies = r.sample.Accuracies()
+	}
+	for k, c := range r.frame.Classifiers() {
 		v := verdict{Classifier: c}
 		if r.proposed.Flags != nil && len(r.verdicts) == len(r.frame.Rules) { // the rule that is shown is counted, and its stand-ins are judged
 			v.Flags = r.proposal.flags
 		}
 		v.flagged = r.tally(func(i int) bool { return v.Flags[i] })
-		if r.sample.Representative() {
-			accuracy, err := r.sample.Judge(c)
-			if err != nil {
-				return err
-			}
-			v.accuracy = &accuracy
+		if accuracies != nil {
+			v.accuracy = &accuracies[k]
 		}
 		r.verdicts = append(r.verdicts, v)
 	}

@@ -123,10 +123,11 @@ func (r *Result) Metrics() Metrics { return r.run.metrics(r.run.rule()) }
 var unknown = report.Number(math.NaN(), 0)
 
 func (r *run) metrics(rule report.Rule) Metrics {
+	flagged := r.flaggedCounts(rule)
 	t := TargetMetrics{
 		Name: r.Definition.Name, Method: "rule", Episodes: rule.Count(len(r.episodes)), Validation: Unvalidated,
 		Frame: r.frame.Scope, Calibrated: r.calibrated(), Prevalence: unknown, Incidence: unknown,
-		Groups: r.groupCounts(rule), Settings: settingNames(r.settings()), Exposure: r.exposureMetrics(rule),
+		Groups: r.groupCounts(rule, flagged), Settings: settingNames(r.settings()), Exposure: r.exposureMetrics(rule),
 	}
 	t.Years, t.BySetting = r.years(rule)
 	if r.answered > 0 {
@@ -138,8 +139,13 @@ func (r *run) metrics(rule report.Rule) Metrics {
 			t.Validation = "test charts"
 		}
 	}
-	for i, flagged := range r.flaggedCounts(rule) {
-		t.Rules = append(t.Rules, RuleMetrics{r.verdicts[i].Name, accuracyOf(rule, flagged, r.verdicts[i].accuracy)})
+	for i, v := range r.verdicts {
+		if flagged[i].Suppressed() && r.sample.Design == review.Census { // the count would follow from the figures
+			hidden := unknown.Unless(flagged[i])
+			t.Rules = append(t.Rules, RuleMetrics{v.Name, Accuracy{flagged[i], hidden, hidden, hidden, hidden, hidden}})
+			continue
+		}
+		t.Rules = append(t.Rules, RuleMetrics{v.Name, accuracyOf(rule, flagged[i], v.accuracy)})
 	}
 	if t.Accuracy = t.Rules[0].Accuracy; r.final != nil {
 		t.Rules, t.Method, t.Threshold = t.Rules[1:], r.Method, r.final.threshold
@@ -184,39 +190,24 @@ func column(tallies []tally) []report.Group {
 	return groups
 }
 
-func (r *run) groupCounts(rule report.Rule) (counts []GroupCount) {
+func (r *run) groupCounts(rule report.Rule, flagged []report.Count) (counts []GroupCount) {
 	tallies := make([]tally, groupCount)
 	for i, e := range r.episodes {
 		tallies[r.groupOf(i)].add(e)
 	}
 	// The coded groups sum to a count that other tables show, and so do the rest.
 	coded, rest := rule.Cross(column(tallies[:mimic])), rule.Cross(column(tallies[mimic:]))
-	for g, count := range slices.Concat(coded.Rows, rest.Rows) {
-		counts = append(counts, GroupCount{groupNames[g], count.Unless(coded.Total, rest.Total)})
+	sizes, shown := slices.Concat(coded.Rows, rest.Rows), r.shownFlags(flagged)
+	isNear := func(set episodeSet) bool { return r.nearAny(rule, r.where(everyEpisode), set, shown) }
+	// The coded total follows from either half of the table.
+	if isNear(func(i int) bool { return r.groupOf(i) < mimic }) {
+		sizes[probable], sizes[possible], sizes[background] = report.Suppressed, report.Suppressed, report.Suppressed
 	}
-	return counts
-}
-
-// overlapping returns the count of each verdict's flags among some episodes. It withholds one whose
-// episodes lie within those of another that is shown, or hold them, and differ by a small count.
-// The rules have the first claim to be shown, since other tables give their counts.
-func (r *run) overlapping(rule report.Rule, among []int32, tallies []tally) []report.Count {
-	counts, models := make([]report.Count, len(tallies)), len(r.verdicts)-len(r.frame.Rules)
-	var shown []int
-	for k := range tallies {
-		v := (k + models) % len(tallies)
-		near := func(other int) bool {
-			var only [2]int
-			for _, i := range among {
-				if flagged := r.verdicts[v].Flags[i]; flagged != r.verdicts[other].Flags[i] {
-					only[int(indicator(flagged))]++
-				}
-			}
-			return min(only[0], only[1]) == 0 && rule.Small(only[0]+only[1])
-		}
-		if counts[v] = report.Suppressed; !rule.Small(tallies[v].patients) && !slices.ContainsFunc(shown, near) {
-			counts[v], shown = rule.Count(tallies[v].episodes), append(shown, v)
-		}
+	if isNear(func(i int) bool { return r.groupOf(i) == probable }) || isNear(func(i int) bool { return r.groupOf(i) == possible }) {
+		sizes[probable], sizes[possible] = report.Suppressed, report.Suppressed
+	}
+	for g, count := range sizes {
+		counts = append(counts, GroupCount{groupNames[g], count.Unless(coded.Total, rest.Total)})
 	}
 	return counts
 }
@@ -227,7 +218,7 @@ func (r *run) flaggedCounts(rule report.Rule) []report.Count {
 	for i, v := range r.verdicts {
 		tallies[i] = v.flagged
 	}
-	return r.overlapping(rule, r.where(r.flaggedByAny), tallies)
+	return r.overlapping(rule, r.where(everyEpisode), tallies, everyEpisode)
 }
 
 // years returns the first rule's episodes by year and setting, and their totals by setting.
@@ -303,7 +294,8 @@ func (r *run) exposureMetrics(rule report.Rule) *ExposureMetrics {
 		exposed = append(exposed, int32(after.episode))
 	}
 	for i, count := range r.overlapping(rule, exposed, tallies) {
-		count = count.Unless(rule.Count(x.followed - tallies[i].episodes))
+		// The rest of the exposures, and the rest of what is flagged, follow by subtraction.
+		count = count.Unless(rule.Count(x.followed-tallies[i].episodes), rule.Count(r.verdicts[i].flagged.episodes-tallies[i].episodes))
 		rate := report.Decimal(exactShare(tallies[i].episodes, x.followed, per), 1).Unless(count, m.Exposures)
 		m.Cases = append(m.Cases, ExposedCases{r.verdicts[i].Name, count, rate})
 	}

@@ -141,14 +141,15 @@ func (c composer) settingTable() report.Table {
 		table.Caption = "PPV of each code within each setting"
 		table.Note = "The share of true cases among the frame's episodes with the code. Where no such episode has a chart, it is n/a."
 	}
-	for _, code := range c.salient {
+	var counts [][]report.Count
+	if !c.sample.Representative() {
+		counts = c.codeCounts(c.cells)
+	}
+	for k, code := range c.salient {
 		row := []report.Cell{report.Text(code.words)}
-		// Other tables may show all that the model flags, and all that have the code.
-		onlyFlagged := c.cells.Count(c.tally(func(i int) bool { return c.frame.Model.Flags[i] && !code.answers[i] }).patients)
-		onlyCoded := c.cells.Count(c.tally(func(i int) bool { return !c.frame.Model.Flags[i] && code.answers[i] }).patients)
-		for s, count := range c.cells.Cross(column(code.flagged)).Rows {
+		for s := range c.m.Settings {
 			if code.ppv == nil {
-				row = append(row, count.Unless(onlyFlagged, onlyCoded))
+				row = append(row, counts[k][s])
 			} else {
 				row = append(row, code.ppv[s].Under(c.cells))
 			}

@@ -1,0 +1,75 @@
+package cases
+
+import (
+	"testing"
+
+	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/report"
+	"github.com/claimml/claimml/review"
+)
+
+// firstOf marks the first n of 200 episodes.
+func firstOf(n int) []bool {
+	flags := make([]bool, 200)
+	for i := range n {
+		flags[i] = true
+	}
+	return flags
+}
+
+// nestedRun has 200 episodes, so many for each patient. The model flags the first 150, and each rule its first few.
+func nestedRun(each int, rules ...int) *run {
+	r := &run{frame: &review.Frame{Model: review.Classifier{Flags: firstOf(150), Scores: make([]float64, 200)}}}
+	for i := range 200 {
+		r.episodes = append(r.episodes, episode{patient: uint64(i / each)})
+		r.frame.Episodes = append(r.frame.Episodes, review.Episode{Setting: careSettings[0], Start: claims.NoDay})
+	}
+	for _, n := range rules {
+		r.frame.Rules = append(r.frame.Rules, review.Classifier{Flags: firstOf(n)})
+	}
+	for _, c := range r.frame.Classifiers() {
+		r.verdicts = append(r.verdicts, verdict{Classifier: c, flagged: r.tally(func(i int) bool { return c.Flags[i] })})
+	}
+	return r
+}
+
+// The second rule adds 20 episodes, but of 5 patients. The third leaves out 4 episodes of all.
+func TestNestedRulesDifferByNoFewPatients(t *testing.T) {
+	counts := nestedRun(4, 60, 80, 196).flaggedCounts(report.Rule{})
+	for v, want := range []string{"150", "60", "*", "*"} {
+		if counts[v].String() != want {
+			t.Errorf("got %v, want %s at %d", counts, want, v)
+		}
+	}
+}
+
+// The second code holds the first and 8 more episodes. The fourth lies 5 within the rule.
+func TestNestedCodesDifferByNoSmallCount(t *testing.T) {
+	r := nestedRun(1, 100)
+	for _, n := range []int{39, 47, 70, 95} {
+		code := salientCode{question: question{answers: firstOf(n)}, flagged: []tally{{episodes: n, patients: n}}}
+		r.salient = append(r.salient, code)
+	}
+	counts := r.codeCounts(report.Rule{})
+	for k, want := range []string{"39", "*", "70", "*"} {
+		if counts[k][0].String() != want {
+			t.Errorf("got %v, want %s at %d", counts, want, k)
+		}
+	}
+}
+
+// The probable and possible groups sum to the bare code's count, and so do all episodes less the other groups.
+func TestGroupsDoNotGiveAWithheldCountBack(t *testing.T) {
+	r := must(Run(t.Context(), training().data, quick())).run
+	flags, left := make([]bool, len(r.episodes)), 3
+	for i := range flags {
+		if flags[i] = r.groupOf(i) < mimic; flags[i] && left > 0 {
+			flags[i], left = false, left-1
+		}
+	}
+	r.verdicts[1].Flags = flags
+	groups := r.groupCounts(report.Rule{}, r.flaggedCounts(report.Rule{}))
+	if !groups[possible].Episodes.Suppressed() || !groups[background].Episodes.Suppressed() || groups[mimic].Episodes.Suppressed() {
+		t.Errorf("the groups are %v", groups)
+	}
+}
