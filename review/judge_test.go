@@ -2,6 +2,8 @@ package review
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/claimml/claimml/report"
@@ -34,5 +36,13 @@ func TestNestedRulesGiveNoChartsAway(t *testing.T) {
 		if _, shown := j.Sensitivity.Estimate(); shown == (k == 1) || j.TruePositives.Suppressed() != (k == 1) {
 			t.Errorf("rule %s has %v true positives and a sensitivity of %v", j.Name, j.TruePositives, j.Sensitivity)
 		}
+	}
+}
+
+// Of 40 charts, 3 are unsure, and the 11 unreviewed ones are withheld to protect them.
+func TestANoteGivesNoWithheldCountBack(t *testing.T) {
+	_, s := twoStrata(slices.Concat(times(12, Case), times(3, Unsure)), times(11, Unreviewed))
+	if f := s.Findings(report.Rule{}); !f.Charts.Unreviewed.Suppressed() || strings.Contains(strings.Join(f.Notes, " "), "11") {
+		t.Errorf("the charts are %v, with the notes %q", f.Charts, f.Notes)
 	}
 }

@@ -22,20 +22,25 @@ func (s *Sample) Notes(rule report.Rule) []string {
 	if s.frame.Scope != "" {
 		notes = append(notes, fmt.Sprintf("The frame is %s. Cases outside it are not counted, so sensitivity and incidence hold within it only.", s.frame.Scope))
 	}
+	// A count that is withheld to protect a small one must not come back in a note.
+	parts := rule.Parts(s.Charts[:]...)
 	for _, note := range []struct {
-		count int
-		text  string
+		count  int
+		hidden bool
+		text   string
 	}{
-		{s.Charts[Unsure] + s.Charts[Unavailable], "Unsure or unavailable charts (%s) are taken to be like the answered ones of their stratum."},
-		{s.Charts[Unreviewed], "Drawn charts that are not yet reviewed (%s) are left out, which is fair if each sheet is worked from the top."},
-		{s.Undrawn, "Reviewed charts that no wave drew (%s) are left out, since their chance of being chosen is unknown."},
-		{s.Outside, "Reviewed charts outside the frame (%s) are left out."},
-		{s.Late, "Episodes that joined the frame after a wave was drawn (%s) are left out. To cover them, start a review in a new folder."},
+		{s.Charts[Unsure] + s.Charts[Unavailable], parts[Unsure].Suppressed() || parts[Unavailable].Suppressed(), "Unsure or unavailable charts (%s) are taken to be like the answered ones of their stratum."},
+		{s.Charts[Unreviewed], parts[Unreviewed].Suppressed(), "Drawn charts that are not yet reviewed (%s) are left out, which is fair if each sheet is worked from the top."},
+		{s.Undrawn, false, "Reviewed charts that no wave drew (%s) are left out, since their chance of being chosen is unknown."},
+		{s.Outside, false, "Reviewed charts outside the frame (%s) are left out."},
+		{s.Late, false, "Episodes that joined the frame after a wave was drawn (%s) are left out. To cover them, start a review in a new folder."},
 	} {
 		if note.count > 0 {
 			count := rule.Count(note.count).String()
 			if rule.Small(note.count) {
 				count = "a few"
+			} else if note.hidden {
+				count = "some"
 			}
 			notes = append(notes, fmt.Sprintf(note.text, count))
 		}

@@ -154,6 +154,9 @@ func (r *run) metrics(rule report.Rule) Metrics {
 			t.TrainRows = t.TrainRows.Unless(g.Episodes)
 		}
 	}
+	// The size of a wave is known, so the answered charts would tell how many are not.
+	charts := r.sample.Charts
+	t.TestRows = t.TestRows.Unless(rule.Count(charts[review.Unsure]+charts[review.Unavailable]), rule.Count(charts[review.Unreviewed]))
 	for _, c := range r.bench.cells {
 		a := accuracyOf(rule, report.Count{}, &c.accuracy)
 		t.Grid = append(t.Grid, GridCell{c.source, c.features, c.learner, a.AUC, a.PPV, a.Sensitivity, a.Specificity, a.NPV, correct(a, t.Prevalence)})
@@ -237,9 +240,11 @@ func (r *run) years(rule report.Rule) (years []Year, totals map[string]report.Co
 	for year := range r.followUp.days {
 		of(year)
 	}
+	allYears := make([]tally, len(settings))
 	for _, i := range r.where(func(i int) bool { return r.frame.Rules[0].Flags[i] }) {
-		t := of(yearOf(r.frame.Episodes[i].Start))
-		t.bySetting[slices.Index(settings, r.frame.Episodes[i].Setting)].add(r.episodes[i])
+		t, s := of(yearOf(r.frame.Episodes[i].Start)), slices.Index(settings, r.frame.Episodes[i].Setting)
+		t.bySetting[s].add(r.episodes[i])
+		allYears[s].add(r.episodes[i])
 		if t.all.add(r.episodes[i]); r.followUp.enrolled[i] {
 			t.enrolled.add(r.episodes[i])
 		}
@@ -264,6 +269,10 @@ func (r *run) years(rule report.Rule) (years []Year, totals map[string]report.Co
 				Unless(year.Flagged, rule.Count(t.enrolled.patients), rule.Count(t.all.episodes-t.enrolled.episodes))
 		}
 		years = append(years, year)
+	}
+	// The same few patients may fill a setting year after year.
+	if slices.ContainsFunc(allYears, func(t tally) bool { return rule.Small(t.patients) }) {
+		cross.Columns = slices.Repeat([]report.Count{report.Suppressed}, len(settings))
 	}
 	return years, bySetting(settings, cross.Columns)
 }

@@ -73,3 +73,36 @@ func TestGroupsDoNotGiveAWithheldCountBack(t *testing.T) {
 		t.Errorf("the groups are %v", groups)
 	}
 }
+
+// Five patients have an episode in each of four years.
+func TestAFewPatientsDoNotAddUpOverTheYears(t *testing.T) {
+	r := nestedRun(4, 20)
+	r.followUp.enrolled = make([]bool, len(r.episodes))
+	for i := range r.frame.Episodes {
+		r.frame.Episodes[i].Start = claims.Date(2016+i%4, 6, 1)
+	}
+	if _, totals := r.years(report.Rule{}); !totals[settingName(careSettings[0])].Suppressed() {
+		t.Errorf("the totals are %v", totals)
+	}
+}
+
+// All but 3 of the rule's 60 episodes follow an exposure.
+func TestExposedCasesLeaveNoSmallRest(t *testing.T) {
+	r := nestedRun(1, 60)
+	r.Exposure, r.exposures = quick().Definition.Case, exposures{followed: 500, patients: 500}
+	for i := range 57 {
+		r.exposures.after = append(r.exposures.after, exposed{i, i})
+	}
+	if got := r.exposureMetrics(report.Rule{}).Cases[1]; !got.Cases.Suppressed() || got.Rate.String() != report.Withheld {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAnsweredChartsDoNotTellOfAFewOthers(t *testing.T) {
+	options := quick()
+	options.RuleOnly, options.Charts = true, training().everyNth(7)
+	options.Charts[0].Label = review.Unsure
+	if got := must(Run(t.Context(), training().data, options)).Metrics().Targets[0].TestRows; !got.Suppressed() {
+		t.Errorf("%v charts are shown as answered", got)
+	}
+}
