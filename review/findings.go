@@ -42,14 +42,24 @@ type Judgement struct {
 	FalseNegatives report.Count `json:"false_negative_charts"`
 	TrueNegatives  report.Count `json:"true_negative_charts"`
 
+	Figures
+	// NonResponse has the worst and the best case of the first four figures, by their names in JSON,
+	// if any chart is unsure or unavailable.
+	NonResponse map[string]Range `json:"non_response,omitempty"`
+}
+
+// Figures are those of an [Accuracy], as far as a rule lets them be shown.
+type Figures struct {
+	AUC         report.Figure `json:"auc"`
 	PPV         report.Figure `json:"ppv"`
 	Sensitivity report.Figure `json:"sensitivity"`
 	Specificity report.Figure `json:"specificity"`
 	NPV         report.Figure `json:"npv"`
-	AUC         report.Figure `json:"auc"`
-	// NonResponse has the worst and the best case of the first four figures, by their names in JSON,
-	// if any chart is unsure or unavailable.
-	NonResponse map[string]Range `json:"non_response,omitempty"`
+}
+
+// Under returns the figures, with each withheld from which a small count follows.
+func (a *Accuracy) Under(rule report.Rule) Figures {
+	return Figures{a.AUC.DecimalUnder(rule, 3), a.PPV.Under(rule), a.Sensitivity.Under(rule), a.Specificity.Under(rule), a.NPV.Under(rule)}
 }
 
 // A Range is what a figure would be had every unsure and unavailable chart gone one way, or the other.
@@ -81,8 +91,7 @@ func (s *Sample) Findings(rule report.Rule) Findings {
 			Name:          a.Name,
 			TruePositives: count(a.TruePositives), FalsePositives: count(a.FalsePositives),
 			FalseNegatives: count(a.FalseNegatives), TrueNegatives: count(a.TrueNegatives),
-			PPV: a.PPV.Under(rule), Sensitivity: a.Sensitivity.Under(rule), Specificity: a.Specificity.Under(rule), NPV: a.NPV.Under(rule),
-			AUC:         a.AUC.DecimalUnder(rule, 3),
+			Figures:     a.Under(rule),
 			NonResponse: s.ranges(rule, map[string]Figure{"ppv": a.PPV, "sensitivity": a.Sensitivity, "specificity": a.Specificity, "npv": a.NPV}),
 		})
 	}

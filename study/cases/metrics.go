@@ -56,12 +56,8 @@ type TargetMetrics struct {
 
 // Accuracy is what a model or a rule flags, and what the charts say of that.
 type Accuracy struct {
-	Flagged     report.Count  `json:"flagged"`
-	AUC         report.Figure `json:"auc"`
-	PPV         report.Figure `json:"ppv"`
-	Sensitivity report.Figure `json:"sensitivity"`
-	Specificity report.Figure `json:"specificity"`
-	NPV         report.Figure `json:"npv"`
+	Flagged report.Count `json:"flagged"`
+	review.Figures
 }
 
 // RuleMetrics are the figures of an expert rule, the bare case code or the proposed rule.
@@ -72,15 +68,11 @@ type RuleMetrics struct {
 
 // A GridCell is one of the paper's models, as the charts judge it.
 type GridCell struct {
-	Source      string        `json:"source"`
-	Features    string        `json:"features"`
-	Learner     string        `json:"learner"`
-	AUC         report.Figure `json:"auc"`
-	PPV         report.Figure `json:"ppv"`
-	Sensitivity report.Figure `json:"sensitivity"`
-	Specificity report.Figure `json:"specificity"`
-	NPV         report.Figure `json:"npv"`
-	Accuracy    report.Figure `json:"accuracy"`
+	Source   string `json:"source"`
+	Features string `json:"features"`
+	Learner  string `json:"learner"`
+	review.Figures
+	Accuracy report.Figure `json:"accuracy"`
 }
 
 // A GroupCount is the size of a minimally curated group.
@@ -140,12 +132,13 @@ func (r *run) metrics(rule report.Rule) Metrics {
 		}
 	}
 	for i, v := range r.verdicts {
+		figures := allAs(unknown)
 		if flagged[i].Suppressed() && r.sample.Design == review.Census { // the count would follow from the figures
-			hidden := unknown.Unless(flagged[i])
-			t.Rules = append(t.Rules, RuleMetrics{v.Name, Accuracy{flagged[i], hidden, hidden, hidden, hidden, hidden}})
-			continue
+			figures = allAs(unknown.Unless(flagged[i]))
+		} else if v.accuracy != nil {
+			figures = v.accuracy.Under(rule)
 		}
-		t.Rules = append(t.Rules, RuleMetrics{v.Name, accuracyOf(rule, flagged[i], v.accuracy)})
+		t.Rules = append(t.Rules, RuleMetrics{v.Name, Accuracy{flagged[i], figures}})
 	}
 	if t.Accuracy = t.Rules[0].Accuracy; r.final != nil {
 		t.Rules, t.Method, t.Threshold = t.Rules[1:], r.Method, r.final.threshold
@@ -158,23 +151,18 @@ func (r *run) metrics(rule report.Rule) Metrics {
 	charts := r.sample.Charts
 	t.TestRows = t.TestRows.Unless(rule.Count(charts[review.Unsure]+charts[review.Unavailable]), rule.Count(charts[review.Unreviewed]))
 	for _, c := range r.bench.cells {
-		a := accuracyOf(rule, report.Count{}, &c.accuracy)
-		t.Grid = append(t.Grid, GridCell{c.source, c.features, c.learner, a.AUC, a.PPV, a.Sensitivity, a.Specificity, a.NPV, correct(a, t.Prevalence)})
+		a := c.accuracy.Under(rule)
+		t.Grid = append(t.Grid, GridCell{c.source, c.features, c.learner, a, correct(a, t.Prevalence)})
 	}
 	return Metrics{Study: studyName, Synthetic: r.origin.Synthetic, Targets: []TargetMetrics{t}}
 }
 
-func accuracyOf(rule report.Rule, flagged report.Count, a *review.Accuracy) Accuracy {
-	if a == nil {
-		return Accuracy{flagged, unknown, unknown, unknown, unknown, unknown}
-	}
-	return Accuracy{
-		flagged, a.AUC.DecimalUnder(rule, 3), a.PPV.Under(rule), a.Sensitivity.Under(rule), a.Specificity.Under(rule), a.NPV.Under(rule),
-	}
+func allAs(f report.Figure) review.Figures {
+	return review.Figures{AUC: f, PPV: f, Sensitivity: f, Specificity: f, NPV: f}
 }
 
 // correct returns the share of episodes that are rightly flagged or passed over.
-func correct(a Accuracy, prevalence report.Figure) report.Figure {
+func correct(a review.Figures, prevalence report.Figure) report.Figure {
 	sensitivity, first := a.Sensitivity.Estimate()
 	specificity, second := a.Specificity.Estimate()
 	cases, third := prevalence.Estimate()

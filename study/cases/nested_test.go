@@ -106,3 +106,14 @@ func TestAnsweredChartsDoNotTellOfAFewOthers(t *testing.T) {
 		t.Errorf("%v charts are shown as answered", got)
 	}
 }
+
+// Where every episode has a chart, the number flagged is the cases times the sensitivity over the PPV.
+func TestACensusGivesNoWithheldCountBack(t *testing.T) {
+	options := quick()
+	options.RuleOnly, options.Charts = true, training().truth
+	r := must(Run(t.Context(), training().data, options)).run
+	r.verdicts[1].flagged.patients = 3
+	if got := r.metrics(report.Rule{}).Targets[0].Rules[1]; got.PPV.String() != report.Withheld || got.AUC.String() != report.Withheld {
+		t.Errorf("got %v", got)
+	}
+}
