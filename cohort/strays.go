@@ -61,16 +61,18 @@ func (v volume) quantile(share float64) int {
 	}), 0)
 }
 
-// usual returns the encounters a day in the median month, or 0 if there are too few months to tell.
+// usual returns the encounters a day in the median month, or 0 if care falls on so few days that an
+// empty week says nothing.
 func (v volume) usual() float64 {
-	const month, leastMonths = 31, 3
+	const month, leastDays = 31, 90
+	if len(slices.DeleteFunc(slices.Clone(v), func(n int) bool { return n == 0 })) < leastDays {
+		return 0
+	}
 	var months []int
 	for days := range slices.Chunk(v, month) {
 		months = append(months, days.total())
 	}
-	if slices.Sort(months); len(months) < leastMonths {
-		return 0
-	}
+	slices.Sort(months)
 	return float64(months[len(months)/2]) / month
 }
 

@@ -182,11 +182,13 @@ func TestFollowUpIntoEmptyMonthsIsPointedOut(t *testing.T) {
 	w := newWorkspace(t)
 	w.claimml("simulate", "--patients", "3000", "--disenrolment", "none", "--out", "claims.csv")
 	w.writeCSV("claims.csv", slices.DeleteFunc(w.readCSV("claims.csv"), func(row []string) bool { return slices.Contains(row, "enrolled") }))
-	w.writeText("stray.csv", "patient,date,system,code\nstray,2015-04-15,icd9cm,486\n")
-	for _, files := range [][]string{{"claims.csv"}, {"claims.csv", "stray.csv"}} {
-		w.claimml(append([]string{"risk", "--target", "icd9cm:401*", "--horizon", "365d", "--method", "logistic", "--out", "study", "--force"}, files...)...)
-		if warned := strings.Contains(string(w.read("study/report.html")), "months with under a third"); warned != (len(files) == 2) {
-			t.Errorf("%v: warned is %v", files, warned)
+	w.writeCSV("gappy.csv", slices.DeleteFunc(w.readCSV("claims.csv"), func(row []string) bool {
+		return slices.ContainsFunc(row, func(cell string) bool { return cell >= "2014-06-01" && cell < "2014-08-01" })
+	}))
+	for file, want := range map[string]bool{"claims.csv": false, "gappy.csv": true} {
+		w.claimml("risk", file, "--target", "icd9cm:401*", "--horizon", "365d", "--method", "logistic", "--out", "study", "--force")
+		if warned := strings.Contains(string(w.read("study/report.html")), "months with under a third"); warned != want {
+			t.Errorf("%s: warned is %v", file, warned)
 		}
 	}
 }
