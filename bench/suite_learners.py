@@ -56,8 +56,7 @@ def forest() -> None:
             mine = ours(train, test, f"forest trees={trees}")
             dense, dense_test = train.x.toarray(), test.x.toarray()
             model = RandomForestClassifier(trees, random_state=1)
-            peers = {"scikit-learn, sparse": fastest(partial(model.fit, train.x.tocsc(), train.y))[0]}
-            peers["scikit-learn"] = fastest(partial(model.fit, dense, train.y))[0]
+            peers = {"scikit-learn": fastest(partial(model.fit, dense, train.y))[0]}  # it is slower on sparse input
             np.column_stack([train.y, dense]).astype(np.float64).T.tofile(WORK / "ranger.matrix")
             peers["ranger"] = float(run("Rscript", "-e", RANGER, WORK / "ranger.matrix", rows, trees, 3 if rows == 1000 else 1).output)
             seconds, scores = fastest(partial(model.predict_proba, dense_test))
@@ -67,6 +66,12 @@ def forest() -> None:
             each = 1e9 / trees / len(test.y)
             compare(f"{name}: predict", mine["predict"] * each, {"scikit-learn": seconds * each}, 5, "ns a row and tree")
         second_thread(name, train, test, f"forest trees={trees}", mine)
+        # So few trees leave the AUC to chance in its third decimal.
+        theirs = roc_auc_score(
+            test.y, RandomForestClassifier(300, random_state=1, n_jobs=-1).fit(dense, train.y).predict_proba(dense_test)[:, 1]
+        )
+        auc = ours(train, test, "forest trees=300", threads=2)["auc"]
+        check(f"ccs:{target}, 300 trees: AUC", auc, round(theirs - 0.001, 4), note=f"scikit-learn {theirs:.4f}")
 
 
 def boost() -> None:

@@ -130,15 +130,9 @@ func (e *encoder) newBlock(shape learn.Shape) *rowBlock {
 
 func (e *encoder) encode(b *rowBlock, lo, hi int) {
 	b.rows.Reset()
-	words, summary, row := b.words, b.summary, b.row
+	row := b.row
 	for i := lo; i < hi; i++ {
-		for _, code := range e.units.history.at(i) {
-			for _, column := range e.columns.at(int(code)) {
-				words[column/64] |= 1 << (column % 64)
-				summary[column/(64*64)] |= 1 << (column / 64 % 64)
-			}
-		}
-		row.Flags, row.Columns, row.Values = drain(row.Flags[:0], words, summary), row.Columns[:0], row.Values[:0]
+		row.Flags, row.Columns, row.Values = b.codeFlags(row.Flags[:0], &e.columns, e.units.history.at(i)), row.Columns[:0], row.Values[:0]
 		unit := e.units.facts[i]
 		for _, column := range [...]int{e.sexColumn[unit.sex], e.raceColumn[unit.race]} {
 			if column != noColumn {
@@ -154,6 +148,26 @@ func (e *encoder) encode(b *rowBlock, lo, hi int) {
 		b.rows.Append(row)
 	}
 	b.row = row
+}
+
+// codeFlags appends the distinct columns of the codes, in ascending order. At a single level they
+// often come so already.
+func (b *rowBlock) codeFlags(flags []uint32, columns *lists, history []uint32) []uint32 {
+	last, disorder := -1, 0
+	for _, code := range history {
+		for _, column := range columns.at(int(code)) {
+			flags, last, disorder = append(flags, column), int(column), disorder|(int(column)-last-1)
+		}
+	}
+	if disorder >= 0 {
+		return flags
+	}
+	words, summary := b.words, b.summary
+	for _, column := range flags {
+		words[column/64] |= 1 << (column % 64)
+		summary[column/(64*64)] |= 1 << (column / 64 % 64)
+	}
+	return drain(flags[:0], words, summary)
 }
 
 // drain appends the set bits in ascending order, and clears them.

@@ -13,9 +13,10 @@ import (
 
 // markChanges marks each row whose cell may differ from the one above.
 func markChanges(cells *table.Cells, changed []bool) {
-	if cells.Index != nil {
-		for row := 1; row < len(changed); row++ {
-			changed[row] = or(changed[row], cells.Index[row] != cells.Index[row-1])
+	if cells.Index != nil && len(changed) > 0 {
+		above := cells.Index[0]
+		for row, value := range cells.Index[:len(changed)] {
+			changed[row], above = or(changed[row], value != above), value
 		}
 		return
 	}
@@ -83,6 +84,13 @@ func (r *rowReader) readInBulk(p *piece) (empty count) {
 			first = stretch.end
 		}
 	}
+	if width == 1 && !slices.Contains(grid, claims.NoCode) { // as in an event table: there is no gap to close
+		for i, run := range r.runs {
+			p.firstEvent[i+1] = uint32(run.end)
+		}
+		r.draft.events.Code = grid
+		return empty
+	}
 	n := 0
 	for i, run := range r.runs {
 		for row := run.first; row < run.end; row++ {
@@ -115,6 +123,12 @@ func (r *rowReader) findStretches(s *slot, p *piece) {
 		}
 	}
 	r.changed, r.stretches = changed, r.stretches[:0]
+	if r.block.Rows > 0 && !slices.Contains(changed[1:], true) {
+		if scope := r.scopeOf(s, 0); scope != nil && !scope.byDate {
+			r.stretches = append(r.stretches, stretch{r.block.Rows, scope.on(claims.NoDay)})
+			return
+		}
+	}
 	var scope *scope
 	var in *lexicon
 	for i, run := range r.runs {

@@ -12,9 +12,9 @@ import (
 const (
 	// runTrees is how many trees' leaves are added in float32 before they join a float64 sum.
 	runTrees = 32
-	// batchBytes bounds the outcomes of the blocks that go down each tree before the next is
-	// fetched, so that they stay in the second-level cache along with it.
-	batchBytes = 256 << 10
+	// A batch is the blocks that go down each tree before the next is fetched. Their outcomes should
+	// stay in the second-level cache, but a large tree is worth fetching for more of them.
+	batchBytes, batchBytesPerNode, batchBlocks = 256 << 10, 24, 64
 )
 
 // Score implements [learn.Scorer].
@@ -30,7 +30,8 @@ func (e *Ensemble) ScoreWhere(ctx context.Context, x *learn.Matrix, sets [][]ker
 		return nil, err
 	}
 	// A row's score does not depend on its batch, so batches may shrink to keep every thread busy.
-	blocks := max(min(batchBytes/(64*len(e.tests)), 16, kernel.Blocks(x.Len())/(8*env.Workers())), 1)
+	fitting := max(batchBytes, batchBytesPerNode*len(e.trees[0].Nodes)) / (64 * len(e.tests))
+	blocks := max(min(fitting, batchBlocks, kernel.Blocks(x.Len())/(4*env.Workers()-3)), 1)
 	scores, batches := make([]float64, x.Len()), make([]*batch, env.Workers())
 	return scores, parallel.Blocks(ctx, env.Threads, x.Len(), blocks*kernel.BlockRows, func(worker, lo, hi int) error {
 		if batches[worker] == nil {
