@@ -29,9 +29,7 @@ func (e *Ensemble) ScoreWhere(ctx context.Context, x *learn.Matrix, sets [][]ker
 	if err != nil {
 		return nil, err
 	}
-	// A row's score does not depend on its batch, so batches may shrink to keep every thread busy.
-	fitting := max(batchBytes, batchBytesPerNode*len(e.trees[0].Nodes)) / (64 * len(e.tests))
-	blocks := max(min(fitting, batchBlocks, kernel.Blocks(x.Len())/(4*env.Workers()-3)), 1)
+	blocks := e.batchSize(kernel.Blocks(x.Len()), env.Workers())
 	scores, batches := make([]float64, x.Len()), make([]*batch, env.Workers())
 	return scores, parallel.Blocks(ctx, env.Threads, x.Len(), blocks*kernel.BlockRows, func(worker, lo, hi int) error {
 		if batches[worker] == nil {
@@ -40,6 +38,14 @@ func (e *Ensemble) ScoreWhere(ctx context.Context, x *learn.Matrix, sets [][]ker
 		batches[worker].score(e, x, lo, scores[lo:hi], sets)
 		return nil
 	})
+}
+
+// batchSize returns the number of blocks in a batch. A row's score does not depend on its batch, so
+// batches may shrink until each thread gets as many of them.
+func (e *Ensemble) batchSize(blocks, threads int) int {
+	fitting := min(max(batchBytes, batchBytesPerNode*len(e.trees[0].Nodes))/(64*len(e.tests))+1, batchBlocks)
+	batches := (blocks/(fitting*threads) + 1) * threads
+	return max((blocks+batches-1)/batches, 1)
 }
 
 // A batch is the scratch space for scoring some blocks of rows.
