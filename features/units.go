@@ -7,6 +7,7 @@ import (
 
 	"github.com/claimml/claimml/claims"
 	"github.com/claimml/claimml/codes"
+	"github.com/claimml/claimml/learn"
 )
 
 // Units holds what is known of each thing to be scored, before any mask. It is safe for
@@ -172,8 +173,8 @@ func (u *Units) Pick(rows []int32) *Units {
 	picked := &Units{
 		dictionary: u.dictionary, numbered: u.numbered,
 		patient: pickStrings(&u.patient, rows), encounter: pickStrings(&u.encounter, rows),
-		facts: pick(u.facts, rows), weights: pick(u.weights, rows), date: pick(u.date, rows),
-		place: pick(u.place, rows), care: u.pickCare(rows),
+		facts: learn.Pick(u.facts, rows), weights: learn.Pick(u.weights, rows), date: learn.Pick(u.date, rows),
+		place: learn.Pick(u.place, rows), care: u.pickCare(rows),
 	}
 	// Finding every list before copying any lets the processor overlap their cache misses.
 	start := make([]uint32, len(rows)+1)
@@ -182,17 +183,6 @@ func (u *Units) Pick(rows []int32) *Units {
 	}
 	picked.history = lists{start, pickLists(u.history.values, u.history.start, start, rows)}
 	picked.latest = pickLists(u.latest, u.history.start, start, rows)
-	return picked
-}
-
-func pick[T any](values []T, rows []int32) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
 	return picked
 }
 

@@ -37,7 +37,7 @@ func Deal(task Task, folds int, env Env) []uint8 {
 		foldOfUnit[unit] = uint8(dealt[hasCase[unit]] % folds)
 		dealt[hasCase[unit]]++
 	}
-	return pick(foldOfUnit, members)
+	return Pick(foldOfUnit, members)
 }
 
 // NewFolds deals a task's rows into fifths. The same seed gives the same folds, so several methods

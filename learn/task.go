@@ -9,10 +9,11 @@ import (
 
 // Pick returns the task of the given rows, in their order.
 func (t Task) Pick(rows []int32) Task {
-	return Task{t.X.Pick(rows), pick(t.Y, rows), pick(t.Weights, rows), pick(t.Groups, rows)}
+	return Task{t.X.Pick(rows), Pick(t.Y, rows), Pick(t.Weights, rows), Pick(t.Groups, rows)}
 }
 
-func pick[T any](values []T, rows []int32) []T {
+// Pick returns the values of the given rows, in their order, or nil for a column that is nil.
+func Pick[T any](values []T, rows []int32) []T {
 	if values == nil {
 		return nil
 	}

@@ -131,12 +131,3 @@ func (s *strays) flag(level uint16) {
 	s.above[part], s.below[part] = above+1, below-1
 	s.count += min(above+1, below-1) - min(above, below)
 }
-
-// Curve returns the points of a ranking's ROC and precision-recall curves that the rule allows:
-// none if the cases or controls are few. The report must show no other cut of that ranking.
-func Curve(rule report.Rule, ranking *metrics.Ranking) []metrics.Point {
-	if ranking.Len() == 0 || rule.Small(ranking.Flagged(ranking.Len())) {
-		return nil
-	}
-	return newCutSet(ranking, rule).curve()
-}

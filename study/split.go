@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/claimml/claimml/claims"
+	"github.com/claimml/claimml/learn"
 )
 
 // A Split puts each patient on the training side or the test side. The side depends on the seed
@@ -64,10 +65,6 @@ func NewSample(ctx context.Context, data claims.Source, n int, seed uint64) (Sam
 // Has reports whether the patient with the given id is in the sample.
 func (s Sample) Has(id []byte) bool { return s.least == 0 || hash(s.seed, sampleStream, id) >= s.least }
 
-// RepeatSeed returns the seed of one repeat of an experiment. Repeats of one seed share no stream
-// with those of another, as they would if the seeds were counted up.
-func RepeatSeed(seed uint64, repeat int) uint64 { return mix(mix(seed) + uint64(repeat)) }
-
 // The streams keep the uses of one seed independent.
 const (
 	splitStream = iota + 1
@@ -76,21 +73,13 @@ const (
 
 // hash maps an id to a uniform number. Stored results rest on it, so it must never change.
 func hash(seed, stream uint64, id []byte) uint64 {
-	h := mix(mix(seed)^stream) + uint64(len(id))
+	h := learn.Mix(learn.Mix(seed)^stream) + uint64(len(id))
 	for chunk := range slices.Chunk(id, 8) {
 		var word uint64
 		for _, b := range chunk {
 			word = word<<8 | uint64(b)
 		}
-		h = mix(mix(h) ^ word)
+		h = learn.Mix(learn.Mix(h) ^ word)
 	}
-	return mix(h)
-}
-
-// mix is one step of SplitMix64 (Steele, Lea and Flood, 2014).
-func mix(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
+	return learn.Mix(h)
 }

@@ -195,7 +195,7 @@ func threshold(held scores) (float64, error) {
 func (f *fitting) evaluate(ctx context.Context) error {
 	r := f.run
 	heldRows, heldRisks := f.heldOut()
-	held := scores{r.train, pick(f.training.rows, heldRows), pick(f.training.Y, heldRows), heldRisks, pick(f.training.Weights, heldRows)}
+	held := scores{r.train, learn.Pick(f.training.rows, heldRows), learn.Pick(f.training.Y, heldRows), heldRisks, learn.Pick(f.training.Weights, heldRows)}
 	flagFrom, err := threshold(held)
 	if err != nil {
 		return err

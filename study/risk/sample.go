@@ -51,7 +51,7 @@ func (o outcomes) known(units *features.Units) sample {
 
 // pick returns the given rows of a sample, without their matrix.
 func (s sample) pick(rows []int32) sample {
-	return sample{s.units.Pick(rows), pick(s.rows, rows), learn.Task{Y: pick(s.Y, rows), Weights: pick(s.Weights, rows)}}
+	return sample{s.units.Pick(rows), learn.Pick(s.rows, rows), learn.Task{Y: learn.Pick(s.Y, rows), Weights: learn.Pick(s.Weights, rows)}}
 }
 
 // enriched returns at most the first n cases and the first n controls, without their matrix. Units
@@ -98,15 +98,4 @@ func rowsWhere(n int, keep func(row int) bool) []int32 {
 		}
 	}
 	return rows
-}
-
-func pick[T any](values []T, rows []int32) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
 }
