@@ -117,7 +117,8 @@ func setOfItems(name string, items []item) Set {
 	fields := make([]string, len(items))
 	for i, it := range items {
 		fields[i] = it.String()
-		if i == 0 || items[i-1].system != it.system {
+		// Without its system, a pattern that holds a colon would read as one.
+		if i == 0 || items[i-1].system != it.system || it.kind == patternItem && strings.Contains(it.low, ":") {
 			fields[i] = string(it.system) + ":" + fields[i]
 		}
 	}
